@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/examples
+	$(BIN)/python examples/char_rnn.py
+
+test: .venv/test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One stamp for each extra of pyproject.toml.
+.venv/examples .venv/test .venv/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$(@F)]"
+	touch $@

@@ -1,0 +1,13 @@
+"""Differentiate, vectorise and compile NumPy-style code, for sizes known only at run time."""
+
+from . import config, errors, lax, numpy, shapes
+from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
+from .api.custom import checkpoint, custom_jvp, custom_vjp
+from .api.inspection import ShapeDtypeStruct, eval_shape, make_ir
+from .api.jit import disable_jit, jit
+from .api.mask import mask, shapecheck
+from .api.ragged import ragged
+from .api.vmap import vmap
+from .control.callback import UserPrimitive as Primitive
+from .core import Array, Ragged
+from .errors import ShapeError

@@ -1,0 +1,68 @@
+"""Tracing a function without running it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anyshape.core import ArrayType, Program, as_array, as_shape, dtypes, pytrees, stage
+from anyshape.dims import Dim
+
+from .boundary import of_some_arguments, positions, transformed
+
+
+class ShapeDtypeStruct:
+    """The shape and dtype of an array, without its values."""
+
+    def __init__(self, shape: Sequence[Dim], dtype: Any, *, weak_type: bool = False) -> None:
+        self.shape, self.dtype, self.weak_type = as_shape(shape), dtypes.canonical(dtype), weak_type
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Dim:
+        return math.prod(self.shape)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ShapeDtypeStruct) and type_of(self) == type_of(other)
+
+    def __hash__(self) -> int:
+        return hash(type_of(self))
+
+    def __repr__(self) -> str:
+        return f"ShapeDtypeStruct(shape={self.shape}, dtype={dtypes.describe(self.dtype)})"
+
+
+def type_of(value: Any) -> ArrayType:
+    """The type of an array, or of its description."""
+    if isinstance(value, ShapeDtypeStruct):
+        return ArrayType(value.shape, value.dtype, value.weak_type)
+    return as_array(value).type
+
+
+def _trace(function: Callable[..., Any], args: Sequence[Any]) -> tuple[Program, pytrees.TreeDef]:
+    leaves, structure = pytrees.flatten_through_ragged(tuple(args))
+    flat = pytrees.Flattened(function, structure)
+    return stage(flat, map(type_of, leaves), captures_arrays=False)[0], flat.out_tree
+
+
+def make_ir(fun: Callable[..., Any], static_argnums: int | Sequence[int] = ()) -> Callable[..., Program]:
+    """A function that returns the `Program` of `fun` for its arguments. Print it to read it."""
+
+    @transformed(fun)
+    def program_of(*args: Any, **kwargs: Any) -> Program:
+        static = positions(static_argnums, len(args), "static_argnums")
+        traced = [position for position in range(len(args)) if position not in static]
+        call = lambda values, keywords: of_some_arguments(fun, args, keywords, traced)(*values)
+        return _trace(call, ([args[position] for position in traced], kwargs))[0]
+
+    return program_of
+
+
+def eval_shape(fun: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """The result of `fun` with a `ShapeDtypeStruct` for each array. Arguments may be such descriptions too."""
+    program, structure = _trace(lambda args, kwargs: fun(*args, **kwargs), (args, kwargs))
+    return structure.unflatten(
+        [ShapeDtypeStruct(t.shape, t.dtype, weak_type=t.weak) for t in program.out_types]
+    )

@@ -1,0 +1,107 @@
+"""`x.at[index]`: reads with a choice of what happens out of range, and updates that return a new array."""
+
+from collections.abc import Callable
+from typing import Any
+
+from anyshape.core import Array, dtypes
+from anyshape.ops import indexmap
+
+from . import _reductions
+from ._arithmetic import divide, negative
+from ._elementary import power
+from ._indexing import as_mode, read, write
+from ._logic import where
+from ._promotion import ArrayLike, as_dtype, operand, promote
+
+
+class At:
+    """What `x.at` is."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+
+    def __getitem__(self, index: Any) -> "Indexed":
+        return Indexed(self.array, index)
+
+
+class Indexed:
+    """What `x.at[index]` is. An element that is named several times gets each of its updates, in order.
+
+    Every method takes these keywords. `mode`: an index out of range raises `IndexError`, unless this is "clip",
+    "fill" or "drop". `unique_indices` promises that no element is named twice. Without `wrap_negative_indices`,
+    -1 is out of range. `indices_are_sorted` is a hint that has no effect.
+    """
+
+    __slots__ = ("array", "index")
+
+    def __init__(self, array: Array, index: Any) -> None:
+        self.array, self.index = array, index
+
+    def get(self, *, fill_value: ArrayLike | None = None, **options: Any) -> Array:
+        """`x[index]`. With `mode="fill"`, an element out of range is `fill_value`, by default NaN."""
+        settings = _settings(**options)
+        if fill_value is not None and options.get("mode") is None:
+            settings["mode"] = "fill"
+        return read(self.array, self.index, fill_value=fill_value, **settings)
+
+    def set(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] = values`."""
+        return write(self.array, self.index, values, "set", **_settings(**options))
+
+    def add(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] += values`."""
+        return write(self.array, self.index, values, "sum", **_settings(**options))
+
+    def subtract(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] -= values`."""
+        return self.add(negative(as_dtype(values, self.array.dtype)), **options)
+
+    def multiply(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] *= values`."""
+        return write(self.array, self.index, values, "prod", **_settings(**options))
+
+    def divide(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] /= values`."""
+        return divide(self.array, self._products(values, options))
+
+    def power(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] **= values`."""
+        return power(self.array, self._products(values, options))
+
+    def min(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] = minimum(x[index], values)`."""
+        return write(self.array, self.index, values, "min", **_settings(**options))
+
+    def max(self, values: ArrayLike, **options: Any) -> Array:
+        """`x` after `x[index] = maximum(x[index], values)`."""
+        return write(self.array, self.index, values, "max", **_settings(**options))
+
+    def apply(self, func: Callable[[Array], Array], **options: Any) -> Array:
+        """`x` after applying the elementwise `func` to `x[index]`, once for each time an element is named."""
+        # Imported here because control flow is built on this package.
+        from anyshape.lax import fori_loop
+
+        x = self.array
+        times = Indexed(indexmap.full(x.shape, 0, dtypes.INT64), self.index).add(1, **options)
+        step = lambda done, x: where(times > done, as_dtype(func(x), x.dtype), x)
+        return operand(fori_loop(0, _reductions.max(times, initial=0), step, x))
+
+    def _products(self, values: ArrayLike, options: dict[str, Any]) -> Array:
+        """For each element of `x`, the product of the values that are meant for it."""
+        _, values = promote(self.array, values)
+        ones = indexmap.full(self.array.shape, 1, values.dtype, self.array.weak_type)
+        return Indexed(ones, self.index).multiply(values, **options)
+
+    mul = multiply
+
+
+def _settings(
+    *,
+    mode: str | None = None,
+    unique_indices: bool = False,
+    wrap_negative_indices: bool = True,
+    indices_are_sorted: bool = False,
+) -> dict[str, Any]:
+    return {"mode": as_mode(mode), "unique": bool(unique_indices), "wraps": bool(wrap_negative_indices)}

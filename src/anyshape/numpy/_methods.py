@@ -1,0 +1,83 @@
+"""The operators and methods of `Array`, which `core` cannot define because they promote and broadcast."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from anyshape.core import Array
+from anyshape.core.values import SCALAR_KINDS
+from anyshape.dims import Poly
+
+from ._arithmetic import round
+from ._at import At
+from ._creation import astype
+from ._indexing import getitem
+from ._shape import reshape, transpose
+
+_OPERANDS = (Array, *SCALAR_KINDS, np.ndarray, np.number, np.bool_, Poly, list, tuple, range)
+
+# Each member of `Array`, and the name of the function that it is.
+_ARITHMETIC = {
+    "add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide",
+    "mod": "remainder", "divmod": "divmod", "pow": "power", "matmul": "matmul", "and": "bitwise_and",
+    "or": "bitwise_or", "xor": "bitwise_xor", "lshift": "left_shift", "rshift": "right_shift",
+}  # fmt: skip
+_COMPARISONS = {
+    "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal",
+}  # fmt: skip
+_RENAMED = {
+    "__neg__": "negative", "__pos__": "positive", "__abs__": "absolute", "__invert__": "invert", "flatten": "ravel",
+}  # fmt: skip
+_PROPERTIES = {"T": "transpose", "mT": "matrix_transpose", "real": "real", "imag": "imag"}
+_FUNCTIONS = """
+    all any argmax argmin astype clip conj conjugate copy cumprod cumsum dot max mean min prod ptp ravel round
+    squeeze std sum swapaxes var
+"""
+
+
+def _operator(function: Callable[[Any, Any], Any]) -> Callable[[Array, Any], Any]:
+    return lambda x, other: function(x, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+
+def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Array, Any], Any]:
+    return lambda x, other: function(other, x) if isinstance(other, _OPERANDS) else NotImplemented
+
+
+def _packed(args: tuple[Any, ...]) -> Any:
+    """The methods take `(2, 3)` or `2, 3`."""
+    return args[0] if len(args) == 1 else args
+
+
+def _reshape(x: Array, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+    """The same elements in a new shape, given as one tuple or as several sizes."""
+    return reshape(x, _packed(shape), order)
+
+
+def _transpose(x: Array, *axes: Any) -> Array:
+    """The array with its axes in a new order, by default reversed."""
+    return transpose(x, _packed(axes) if axes else None)
+
+
+def _round(x: Array, ndigits: int | None = None) -> Array:
+    return astype(round(x), int) if ndigits is None else round(x, ndigits)
+
+
+def attach(functions: Mapping[str, Any]) -> None:
+    """Give `Array` its members, from the `functions` of `anyshape.numpy`."""
+    members = {name: functions[name] for name in _FUNCTIONS.split()}
+    members |= {member: functions[name] for member, name in _RENAMED.items()}
+    members |= {member: property(functions[name]) for member, name in _PROPERTIES.items()}
+    members |= {f"__{op}__": _operator(functions[name]) for op, name in (_ARITHMETIC | _COMPARISONS).items()}
+    members |= {f"__r{op}__": _reflected(functions[name]) for op, name in _ARITHMETIC.items()}
+    members |= {
+        "__round__": _round,
+        "__getitem__": getitem,
+        "reshape": _reshape,
+        "transpose": _transpose,
+        "at": property(At),
+        "itemsize": property(lambda x: x.dtype.itemsize),
+        "nbytes": property(lambda x: x.size * x.dtype.itemsize),
+    }
+    for name, member in members.items():
+        setattr(Array, name, member)

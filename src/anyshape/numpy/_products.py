@@ -1,0 +1,199 @@
+"""Products of vectors, matrices and tensors. Each is one contraction, with a label for every axis."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from anyshape.core import Array, as_axes, dtypes
+from anyshape.dims import Dim
+from anyshape.errors import ShapeError
+from anyshape.ops import contraction, indexmap
+from anyshape.ops.choice import convert
+from anyshape.ops.conform import cast_shape, common_size
+
+from ._arithmetic import conjugate, multiply
+from ._joining import stack
+from ._promotion import ArrayLike, DTypeLike, operand, promote, reject_out
+from ._shape import expand_dims, moveaxis, ravel
+
+Labels = Sequence[Hashable]
+
+
+def factors(*values: ArrayLike, dtype: DTypeLike = None) -> list[Array]:
+    """The values at their common dtype, or at `dtype`, which JAX calls `preferred_element_type`."""
+    return (
+        promote(*values) if dtype is None else [convert(x, dtypes.canonical(dtype)) for x in promote(*values)]
+    )
+
+
+def label_sizes(arrays: Sequence[Array], labels: Sequence[Labels]) -> dict[Hashable, Dim]:
+    """One size for each label. A literal 1 gives way to any other."""
+    found: dict[Hashable, list[Dim]] = {}
+    for x, names in zip(arrays, labels):
+        for label, size in zip(names, x.shape, strict=True):
+            found.setdefault(label, []).extend([] if size == 1 else [size])
+    return {label: common_size(sizes or [1]) for label, sizes in found.items()}
+
+
+def fitted(
+    x: Array, labels: Labels, sizes: Mapping[Hashable, Dim], broadcasts: Labels, problem: str
+) -> tuple[Array, list[Hashable]]:
+    """`x` at the sizes of its labels, without the axes of size 1 that stand for longer ones."""
+    axes = [
+        k for k, label in enumerate(labels) if not (label in broadcasts and x.shape[k] == 1 != sizes[label])
+    ]
+    x = indexmap.reshape(x, [x.shape[k] for k in axes])
+    return cast_shape(x, [sizes[labels[k]] for k in axes], problem), [labels[k] for k in axes]
+
+
+def contract(x: Array, y: Array, left: Labels, right: Labels, out: Labels) -> Array:
+    """The `dot` primitive, extended to bools."""
+    if x.dtype.kind != "b":
+        return contraction.dot(x, y, left, right, out)
+    return contraction.dot(convert(x, dtypes.INT64), convert(y, dtypes.INT64), left, right, out) != 0
+
+
+def product(
+    name: str, x: Array, y: Array, left: Labels, right: Labels, out: Labels, broadcasts: Labels = ()
+) -> Array:
+    """`contract`, once the shared axes are known to agree. A size of 1 broadcasts on the labels `broadcasts`."""
+    own = dict(zip(left, x.shape))
+    if any(own.get(label, size) != size for label, size in zip(right, y.shape)):
+        sizes = label_sizes([x, y], [left, right])
+        problem = f"{name} cannot multiply the shapes {x.shape} and {y.shape}"
+        (x, left), (y, right) = (
+            fitted(*pair, sizes, broadcasts, problem) for pair in ((x, left), (y, right))
+        )
+    return contract(x, y, left, right, out)
+
+
+def _batched(name: str, x: Array, y: Array, left: str, right: str, out: str) -> Array:
+    """A product of the last axes, broadcast over those before them."""
+    if x.ndim < len(left) or y.ndim < len(right):
+        raise ShapeError(f"{name} needs more axes than the shapes {x.shape} and {y.shape} have.")
+    of_x, of_y = range(len(left) - x.ndim, 0), range(len(right) - y.ndim, 0)
+    batch = max(of_x, of_y, key=len)
+    return product(name, x, y, [*of_x, *left], [*of_y, *right], [*batch, *out], batch)
+
+
+def matmul(
+    a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
+) -> Array:
+    """`a @ b`. Products always have the full precision of their dtype, so `precision` is only a hint."""
+    x, y = factors(a, b, dtype=preferred_element_type)
+    rows, columns = "i" * (x.ndim > 1), "j" * (y.ndim > 1)
+    return _batched("matmul", x, y, rows + "k", "k" + columns, rows + columns)
+
+
+def matvec(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Matrices times vectors, broadcast over the leading axes."""
+    x, y = promote(x1, x2)
+    return _batched("matvec", x, y, "ik", "k", "i")
+
+
+def vecmat(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Conjugated vectors times matrices, broadcast over the leading axes."""
+    x, y = promote(x1, x2)
+    return _batched("vecmat", conjugate(x), y, "k", "kj", "j")
+
+
+def vecdot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    *,
+    axis: int = -1,
+    precision: Any = None,
+    preferred_element_type: DTypeLike = None,
+) -> Array:
+    """The inner products along `axis`, with `x1` conjugated, broadcast over the other axes."""
+    x, y = (moveaxis(x, axis, -1) for x in factors(x1, x2, dtype=preferred_element_type))
+    return _batched("vecdot", conjugate(x), y, "k", "k", "")
+
+
+def _over_axes(name: str, x: Array, y: Array, of_x: Sequence[int], of_y: Sequence[int]) -> Array:
+    if len(of_x) != len(of_y):
+        raise ValueError(f"{name} needs as many axes of one array as of the other, not {of_x} and {of_y}.")
+    shared = dict(zip(of_y, of_x))
+    left, right = range(x.ndim), [shared.get(axis, x.ndim + axis) for axis in range(y.ndim)]
+    return product(name, x, y, left, right, [label for label in (*left, *right) if label not in of_x])
+
+
+def dot(
+    a: ArrayLike,
+    b: ArrayLike,
+    out: None = None,
+    *,
+    precision: Any = None,
+    preferred_element_type: DTypeLike = None,
+) -> Array:
+    """The sum of products over the last axis of `a` and the second last of `b`, or its only one."""
+    reject_out("dot", out)
+    x, y = factors(a, b, dtype=preferred_element_type)
+    return (
+        _over_axes("dot", x, y, [x.ndim - 1], [max(y.ndim - 2, 0)]) if x.ndim and y.ndim else multiply(x, y)
+    )
+
+
+def inner(
+    a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
+) -> Array:
+    """The sum of products over the last axis of each."""
+    x, y = factors(a, b, dtype=preferred_element_type)
+    return _over_axes("inner", x, y, [x.ndim - 1], [y.ndim - 1]) if x.ndim and y.ndim else multiply(x, y)
+
+
+def vdot(
+    a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
+) -> Array:
+    """The inner product of the flattened arrays, with `a` conjugated."""
+    x, y = factors(a, b, dtype=preferred_element_type)
+    return _over_axes("vdot", ravel(conjugate(x)), ravel(y), [0], [0])
+
+
+def tensordot(
+    a: ArrayLike,
+    b: ArrayLike,
+    axes: Any = 2,
+    *,
+    precision: Any = None,
+    preferred_element_type: DTypeLike = None,
+) -> Array:
+    """The sum of products over a pair of lists of axes, or over the last `axes` of `a` and the first of `b`."""
+    x, y = factors(a, b, dtype=preferred_element_type)
+    of_x, of_y = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
+    return _over_axes("tensordot", x, y, as_axes(of_x, x.ndim), as_axes(of_y, y.ndim))
+
+
+def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
+    """The product of each element of `a` with each of `b`, as a matrix."""
+    reject_out("outer", out)
+    x, y = map(ravel, promote(a, b))
+    return multiply(expand_dims(x, 1), y)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
+    """The Kronecker product: a copy of `b` for each element of `a`, scaled by it."""
+    rank = max(x.ndim for x in promote(a, b))
+    x, y = (expand_dims(x, range(rank - x.ndim)) for x in promote(a, b))
+    blocks = multiply(expand_dims(x, range(1, 2 * rank, 2)), expand_dims(y, range(0, 2 * rank, 2)))
+    return indexmap.reshape(blocks, [m * n for m, n in zip(x.shape, y.shape)])
+
+
+def cross(
+    a: ArrayLike, b: ArrayLike, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
+) -> Array:
+    """The cross product of vectors of 3 elements. For two vectors of 2 it is a scalar."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    x, y = moveaxis(a, axisa, -1), moveaxis(b, axisb, -1)
+    problem = f"cross needs vectors of 2 or 3 elements, not the shapes {x.shape} and {y.shape}"
+
+    def components(v: Array) -> list[Any]:
+        if v.shape[-1] == 2:
+            return [v[..., 0], v[..., 1], 0]
+        v = cast_shape(v, (*v.shape[:-1], 3), problem)
+        return [v[..., 0], v[..., 1], v[..., 2]]
+
+    p, q = components(x), components(y)
+    parts = [p[i] * q[j] - p[j] * q[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return operand(parts[2]) if x.shape[-1] == y.shape[-1] == 2 else stack(parts, axisc)

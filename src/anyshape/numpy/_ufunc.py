@@ -1,0 +1,123 @@
+"""The factory of every elementwise function: it promotes, broadcasts, and keeps eager calls short."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, overload
+
+import numpy as np
+
+from anyshape import config
+from anyshape.core import EAGER, Array, Concrete, DType, dtypes, quietly, stage_closed, state
+from anyshape.core.values import SCALAR_KINDS
+from anyshape.ops.conform import broadcast_together
+from anyshape.ops.elementwise import ANY, Elementwise
+
+from ._promotion import ArrayLike, promote
+
+_Body = Callable[..., Array]
+_Prepare = Callable[..., list[Array]]
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(self, body: Callable[[Array], Array], /) -> Callable[[ArrayLike], Array]: ...
+    @overload
+    def __call__(
+        self, body: Callable[[Array, Array], Array], /
+    ) -> Callable[[ArrayLike, ArrayLike], Array]: ...
+    @overload
+    def __call__(self, body: _Body, /) -> _Body: ...
+
+
+class _Shortcut(NamedTuple):
+    """What a function comes to, for operands of some types, if that is a single primitive."""
+
+    compute: Callable[..., Any]
+    scalars: tuple[tuple[int, DType], ...]
+    """The positions of the Python numbers, and the dtype that each takes."""
+    is_swapped: bool
+    dtype: DType
+    weak: bool
+
+    def run(self, values: list[Any]) -> Array:
+        compute, scalars, is_swapped, dtype, weak = self
+        for position, scalar_dtype in scalars:
+            values[position] = np.array(values[position], scalar_dtype)
+        if is_swapped:
+            values.reverse()
+        return Concrete(np.asarray(compute(*values), dtype), weak)
+
+
+def _find_shortcut(prepare: _Prepare, body: _Body, args: Sequence[Any]) -> _Shortcut | None:
+    """Trace the general path, so that the short cut cannot disagree with it."""
+    probes = [Concrete(np.zeros((), x.dtype), x.weak) if isinstance(x, Concrete) else type(x)() for x in args]
+    operands = prepare(*probes)
+    if any(isinstance(x, Concrete) and x.dtype != y.dtype for x, y in zip(probes, operands)):
+        return None
+    program = stage_closed(lambda *xs: [body(*xs)], [x.type for x in operands])
+    if len(program.equations) != 1:
+        return None
+    (equation,), (result,) = program.equations, program.outputs
+    used, given = [id(x) for x in equation.inputs], [id(x) for x in program.inputs]
+    is_direct = used in (given, given[::-1]) and result is equation.outputs[0]
+    if not (is_direct and isinstance(equation.primitive, Elementwise)):
+        return None
+    compute = functools.partial(equation.primitive.compute, **equation.params)
+    scalars = tuple((k, operands[k].dtype) for k, x in enumerate(args) if not isinstance(x, Concrete))
+    return _Shortcut(compute, scalars, used != given, result.type.dtype, result.type.weak)
+
+
+def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
+    """Make a public function from a body whose operands have one shape, or are scalars.
+
+    `prepare` gives the operands their dtype, which must be one of NumPy's `kinds`.
+    """
+
+    def decorate(body: _Body) -> _Body:
+        name = body.__name__.lstrip("_")
+        arity = body.__code__.co_argcount
+        shortcuts: dict[tuple[Any, ...], _Shortcut | None] = {}
+
+        def operands(*args: ArrayLike) -> list[Array]:
+            if len(args) != arity:
+                raise TypeError(f"{name} takes {arity} argument{'s' * (arity > 1)}, not {len(args)}.")
+            arrays = prepare(*args)
+            if arrays[-1].dtype.kind not in kinds:
+                raise TypeError(f"{name} does not take {dtypes.describe(arrays[-1].dtype)}.")
+            return arrays
+
+        def eagerly(args: Sequence[Any]) -> Array | None:
+            types: list[Any] = [config.default_float]
+            values = []
+            for x in args:
+                if type(x) is Concrete:
+                    types += x.data.dtype, x.weak
+                    values.append(x.data)
+                elif type(x) in SCALAR_KINDS:
+                    types += type(x), None
+                    values.append(x)
+                else:
+                    return None
+            try:
+                shortcut = shortcuts[tuple(types)]
+            except KeyError:
+                shortcut = shortcuts[tuple(types)] = _find_shortcut(operands, body, args)
+            try:
+                return quietly(shortcut.run, values) if shortcut else None
+            except ValueError:  # The general path words the error.
+                return None
+
+        @functools.wraps(body)
+        def function(*args: ArrayLike) -> Array:
+            if state.trace is EAGER and (result := eagerly(args)) is not None:
+                return result
+            return body(*broadcast_together(name, operands(*args), keep_scalars=True))
+
+        return function
+
+    return decorate
+
+
+def is_eager(x: Array) -> bool:
+    """Whether NumPy may compute on `x` directly, because no transform is watching."""
+    return state.trace is EAGER and isinstance(x, Concrete)

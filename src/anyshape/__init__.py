@@ -1,6 +1,6 @@
 """Differentiate, vectorise and compile NumPy-style code, for sizes known only at run time."""
 
-from . import config, errors, lax, numpy, shapes
+from . import config, dtypes, errors, flatten_util, lax, numpy, shapes, tree, tree_util, typing
 from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from .api.custom import checkpoint, custom_jvp, custom_vjp
 from .api.inspection import ShapeDtypeStruct, eval_shape, make_ir

@@ -1,3 +1,40 @@
 """Control flow, and the operations that JAX spells in `lax`."""
 
+# ruff: isort: skip_file
 from ._control import cond, fori_loop, map, scan, switch, while_loop
+from ._elementwise import (
+    RoundingMethod, abs, add, bitcast_convert_type, bitwise_and, bitwise_not, bitwise_or, bitwise_xor, ceil,
+    clamp, clz, complex, conj, convert_element_type, cos, div, eq, exp, expm1, floor, ge, gt, imag,
+    integer_pow, is_finite, le, log, log1p, logistic, lt, max, min, mul, ne, neg, population_count, pow, real,
+    reciprocal, rem, round, rsqrt, select, select_n, shift_left, shift_right_arithmetic, shift_right_logical,
+    sign, sin, sqrt, square, stop_gradient, sub, tanh,
+)  # fmt: skip
+from ._products import Precision, batch_matmul, dot, dot_general
+from ._reductions import (
+    argmax, argmin, cummax, cummin, cumprod, cumsum, reduce_max, reduce_min, reduce_prod, reduce_sum, sort,
+    sort_key_val, top_k,
+)  # fmt: skip
+from ._slicing import (
+    dynamic_index_in_dim, dynamic_slice, dynamic_slice_in_dim, dynamic_update_index_in_dim,
+    dynamic_update_slice, dynamic_update_slice_in_dim, index_in_dim, slice, slice_in_dim,
+)  # fmt: skip
+from ._structure import (
+    broadcast, broadcast_in_dim, broadcast_shapes, broadcast_to_rank, broadcasted_iota, collapse, concatenate,
+    expand_dims, full, full_like, iota, pad, reshape, rev, split, squeeze, transpose,
+)  # fmt: skip
+
+__all__ = [
+    "Precision", "RoundingMethod", "abs", "add", "argmax", "argmin", "batch_matmul", "bitcast_convert_type",
+    "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim",
+    "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "ceil", "clamp", "clz", "collapse",
+    "complex", "concatenate", "cond", "conj", "convert_element_type", "cos", "cummax", "cummin", "cumprod",
+    "cumsum", "div", "dot", "dot_general", "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim",
+    "dynamic_update_index_in_dim", "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "exp",
+    "expand_dims", "expm1", "floor", "fori_loop", "full", "full_like", "ge", "gt", "imag", "index_in_dim",
+    "integer_pow", "iota", "is_finite", "le", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul",
+    "ne", "neg", "pad", "population_count", "pow", "real", "reciprocal", "reduce_max", "reduce_min",
+    "reduce_prod", "reduce_sum", "rem", "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n",
+    "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "slice", "slice_in_dim",
+    "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stop_gradient", "sub", "switch", "tanh",
+    "top_k", "transpose", "while_loop",
+]  # fmt: skip

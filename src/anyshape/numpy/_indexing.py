@@ -47,7 +47,7 @@ def default_fill(dtype: DType) -> Any:
     return np.nan if dtypes.is_inexact(dtype) else True
 
 
-def _with_spare_element(x: Array, axis: int) -> Array:
+def with_spare_element(x: Array, axis: int) -> Array:
     return update.concatenate([x, indexmap.full(with_size(x.shape, axis, 1), 0, x.dtype, x.weak_type)], axis)
 
 
@@ -121,7 +121,7 @@ def read(
         if dims.is_nonnegative(x.shape[axis] - 1):
             positions[axis] = _arithmetic.minimum(positions[axis], x.shape[axis] - 1)
         else:
-            x = _with_spare_element(x, axis)
+            x = with_spare_element(x, axis)
     others = [axis for axis in range(x.ndim) if axis not in positions]
     rows = indexing.gather(
         indexmap.transpose(x, [*positions, *others]), list(positions.values()), unique and mode == "raise"
@@ -219,6 +219,6 @@ def write(
         return _scatter(x, selection, positions, values, combine, unique and mode == "raise")
     # Updates out of range land in a spare element, which is then cut off.
     result = _scatter(
-        functools.reduce(_with_spare_element, positions, x), selection, positions, values, combine, False
+        functools.reduce(with_spare_element, positions, x), selection, positions, values, combine, False
     )
     return indexmap.strided_slice(result, [0] * x.ndim, x.shape)

@@ -17,13 +17,11 @@ from ._shape import atleast_1d, atleast_2d, atleast_3d, expand_dims, is_sequence
 
 
 def _pieces(name: str, arrays: Any, dtype: DTypeLike) -> list[Array]:
-    """The arrays, of one dtype and one rank."""
+    """The arrays, of one dtype."""
     items = list(arrays)
     if not items:
         raise ValueError(f"{name} needs at least one array.")
     pieces = promote(*items) if dtype is None else [asarray(x, dtype) for x in items]
-    if len({x.ndim for x in pieces}) > 1:
-        raise ShapeError(f"{_cannot_join(name, pieces)}.")
     return pieces
 
 
@@ -31,8 +29,10 @@ def _cannot_join(name: str, pieces: Sequence[Array]) -> str:
     return f"{name} cannot join the shapes {' and '.join(dict.fromkeys(str(x.shape) for x in pieces))}"
 
 
-def _conformed(name: str, pieces: list[Array], free_axis: int | None) -> list[Array]:
-    """The pieces with equal sizes on every axis but one."""
+def one_shape(name: str, pieces: list[Array], free_axis: int | None = None) -> list[Array]:
+    """The pieces with equal sizes on every axis but `free_axis`."""
+    if len({x.ndim for x in pieces}) > 1:
+        raise ShapeError(f"{_cannot_join(name, pieces)}.")
     shape = [common_size(sizes) for sizes in zip(*(x.shape for x in pieces))]
     wanted = [
         tuple(shape) if free_axis is None else with_size(shape, free_axis, x.shape[free_axis]) for x in pieces
@@ -57,7 +57,7 @@ def concatenate(arrays: Any, axis: int | None = 0, dtype: DTypeLike = None) -> A
     if pieces[0].ndim == 0:
         raise ShapeError("concatenate cannot join arrays that have no axes. Use stack.")
     axis = as_axis(axis or 0, pieces[0].ndim)
-    return update.concatenate(_conformed("concatenate", pieces, axis), axis)
+    return update.concatenate(one_shape("concatenate", pieces, axis), axis)
 
 
 def stack(arrays: Any, axis: int = 0, out: None = None, dtype: DTypeLike = None) -> Array:
@@ -65,7 +65,7 @@ def stack(arrays: Any, axis: int = 0, out: None = None, dtype: DTypeLike = None)
     reject_out("stack", out)
     if isinstance(arrays, Array):
         return indexmap.move_axis(asarray(arrays, dtype), 0, as_axis(axis, arrays.ndim))
-    pieces = _conformed("stack", _pieces("stack", arrays, dtype), None)
+    pieces = one_shape("stack", _pieces("stack", arrays, dtype))
     axis = as_axis(axis, pieces[0].ndim + 1)
     return update.concatenate([expand_dims(x, axis) for x in pieces], axis)
 

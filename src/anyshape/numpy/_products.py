@@ -110,12 +110,19 @@ def vecdot(
     return _batched("vecdot", conjugate(x), y, "k", "k", "")
 
 
-def _over_axes(name: str, x: Array, y: Array, of_x: Sequence[int], of_y: Sequence[int]) -> Array:
-    if len(of_x) != len(of_y):
-        raise ValueError(f"{name} needs as many axes of one array as of the other, not {of_x} and {of_y}.")
-    shared = dict(zip(of_y, of_x))
+def paired_product(
+    name: str, x: Array, y: Array, summed: Sequence[Any], batch: Sequence[Any] = ((), ())
+) -> Array:
+    """A product in which `summed` and `batch` each pair some axes of `x` with some of `y`."""
+    (x_summed, x_batch), (y_summed, y_batch) = (
+        (as_axes(summed[k], z.ndim), as_axes(batch[k], z.ndim)) for k, z in enumerate((x, y))
+    )
+    if (len(x_summed), len(x_batch)) != (len(y_summed), len(y_batch)):
+        raise ValueError(f"{name} needs as many axes of one array as of the other, not {summed} and {batch}.")
+    paired = as_axes(x_summed + x_batch, x.ndim)
+    shared = dict(zip(as_axes(y_summed + y_batch, y.ndim), paired))
     left, right = range(x.ndim), [shared.get(axis, x.ndim + axis) for axis in range(y.ndim)]
-    return product(name, x, y, left, right, [label for label in (*left, *right) if label not in of_x])
+    return product(name, x, y, left, right, [*x_batch, *(k for k in (*left, *right) if k not in paired)])
 
 
 def dot(
@@ -129,9 +136,7 @@ def dot(
     """The sum of products over the last axis of `a` and the second last of `b`, or its only one."""
     reject_out("dot", out)
     x, y = factors(a, b, dtype=preferred_element_type)
-    return (
-        _over_axes("dot", x, y, [x.ndim - 1], [max(y.ndim - 2, 0)]) if x.ndim and y.ndim else multiply(x, y)
-    )
+    return paired_product("dot", x, y, (-1, max(y.ndim - 2, 0))) if x.ndim and y.ndim else multiply(x, y)
 
 
 def inner(
@@ -139,7 +144,7 @@ def inner(
 ) -> Array:
     """The sum of products over the last axis of each."""
     x, y = factors(a, b, dtype=preferred_element_type)
-    return _over_axes("inner", x, y, [x.ndim - 1], [y.ndim - 1]) if x.ndim and y.ndim else multiply(x, y)
+    return paired_product("inner", x, y, (-1, -1)) if x.ndim and y.ndim else multiply(x, y)
 
 
 def vdot(
@@ -147,7 +152,7 @@ def vdot(
 ) -> Array:
     """The inner product of the flattened arrays, with `a` conjugated."""
     x, y = factors(a, b, dtype=preferred_element_type)
-    return _over_axes("vdot", ravel(conjugate(x)), ravel(y), [0], [0])
+    return paired_product("vdot", ravel(conjugate(x)), ravel(y), (0, 0))
 
 
 def tensordot(
@@ -160,8 +165,9 @@ def tensordot(
 ) -> Array:
     """The sum of products over a pair of lists of axes, or over the last `axes` of `a` and the first of `b`."""
     x, y = factors(a, b, dtype=preferred_element_type)
-    of_x, of_y = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
-    return _over_axes("tensordot", x, y, as_axes(of_x, x.ndim), as_axes(of_y, y.ndim))
+    return paired_product(
+        "tensordot", x, y, axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
+    )
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:

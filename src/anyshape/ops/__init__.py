@@ -13,6 +13,7 @@ from . import (
     indexing,
     indexmap,
     reduction,
+    sorting,
     transcendental,
     update,
 )

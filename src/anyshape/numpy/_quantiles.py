@@ -1,0 +1,140 @@
+"""Medians and quantiles."""
+
+import math
+
+from anyshape import dims
+from anyshape.core import Array, as_axes, dtypes
+from anyshape.ops import indexing, indexmap, reduction
+from anyshape.ops.choice import convert, where
+
+from ._arithmetic import ceil, clip, floor, maximum, rint
+from ._indexing import with_spare_element
+from ._promotion import ArrayLike, Axes, operand, promote_inexact, reject_out
+from ._sorting import sort
+
+_METHODS = ("linear", "lower", "higher", "nearest", "midpoint")
+
+
+def _sorted_rows(x: Array, axes: tuple[int, ...]) -> Array:
+    """The elements along `axes` as one last axis, sorted."""
+    others = [axis for axis in range(x.ndim) if axis not in axes]
+    shape = (*(x.shape[axis] for axis in others), math.prod(x.shape[axis] for axis in axes))
+    return sort(indexmap.reshape(indexmap.transpose(x, [*others, *axes]), shape))
+
+
+def _interpolated(low: Array, high: Array, weight: Array) -> Array:
+    """Exact at both ends, and between equal infinities."""
+    between = where(weight < 0.5, low + (high - low) * weight, high - (high - low) * (1 - weight))
+    return where((weight == 0) | ((low == high) & (abs(low) == math.inf)), low, between)
+
+
+def _quantile(
+    name: str, a: ArrayLike, q: ArrayLike, axis: Axes, out: None, method: str, keepdims: bool
+) -> Array:
+    reject_out(name, out)
+    if method not in _METHODS:
+        raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}.")
+    (x,), fractions = promote_inexact(a), convert(operand(q), dtypes.FLOAT64)
+    if x.dtype.kind != "f":
+        raise TypeError(f"{name} does not take {x.dtype}.")
+    axes = as_axes(axis, x.ndim)
+    rows = _sorted_rows(x, axes)
+    *others, length = rows.shape
+    shape = (*fractions.shape, *others)
+    count = indexmap.broadcast(
+        reduction.reduce(convert(rows == rows, dtypes.INT64), "sum", [len(others)]), shape
+    )
+    fractions = indexmap.broadcast(fractions, shape, range(fractions.ndim))
+    position, last = fractions * (count - 1), maximum(count - 1, 0)
+    if not dims.is_nonnegative(length - 1):
+        rows = with_spare_element(rows, len(others))
+
+    def at(whole: Array) -> Array:
+        row = [indexmap.iota(shape, k) for k in range(len(shape) - len(others), len(shape))]
+        return indexing.gather(rows, [*row, clip(convert(whole, dtypes.INT64), 0, last)])
+
+    if method == "linear":
+        result = _interpolated(
+            at(floor(position)), at(ceil(position)), convert(position - floor(position), x.dtype)
+        )
+    elif method == "midpoint":
+        result = at(floor(position)) / 2 + at(ceil(position)) / 2
+    else:
+        result = at({"lower": floor, "higher": ceil, "nearest": rint}[method](position))
+    has_answer = (count > 0) & (fractions >= 0) & (fractions <= 1)
+    result = where(has_answer if name.startswith("nan") else has_answer & (count == length), result, math.nan)
+    kept = [1 if axis in axes else size for axis, size in enumerate(x.shape)] if keepdims else others
+    return indexmap.reshape(result, (*shape[: len(shape) - len(others)], *kept))
+
+
+def quantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """The values below which the fractions `q` of the elements along `axis` lie. The axes of `q` come first.
+
+    The result is NaN if an element is, if there are none, or if `q` is not between 0 and 1.
+    """
+    return _quantile("quantile", a, q, axis, out, method, keepdims)
+
+
+def nanquantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile` of the elements that are not NaN."""
+    return _quantile("nanquantile", a, q, axis, out, method, keepdims)
+
+
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile`, with `q` in hundredths."""
+    return _quantile("percentile", a, _hundredths(q), axis, out, method, keepdims)
+
+
+def nanpercentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`percentile` of the elements that are not NaN."""
+    return _quantile("nanpercentile", a, _hundredths(q), axis, out, method, keepdims)
+
+
+def _hundredths(q: ArrayLike) -> Array:
+    return convert(operand(q), dtypes.FLOAT64) / 100
+
+
+def median(
+    a: ArrayLike, axis: Axes = None, out: None = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Array:
+    """The middle element along `axis`, or the mean of the middle two."""
+    return _quantile("median", a, 0.5, axis, out, "midpoint", keepdims)
+
+
+def nanmedian(
+    a: ArrayLike, axis: Axes = None, out: None = None, overwrite_input: bool = False, keepdims: bool = False
+) -> Array:
+    """`median` of the elements that are not NaN."""
+    return _quantile("nanmedian", a, 0.5, axis, out, "midpoint", keepdims)

@@ -1,0 +1,170 @@
+"""Sorting, and searching what is sorted."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anyshape import dims
+from anyshape.core import Array, Concrete, as_axis, dtypes, require, size_value
+from anyshape.errors import ShapeError
+from anyshape.ops import elementwise, indexing, indexmap, reduction, sorting
+from anyshape.ops.choice import convert, where
+
+from ._indexing import with_spare_element
+from ._joining import one_shape
+from ._promotion import ArrayLike, operand, promote
+from ._shape import along, flip
+from ._ufunc import is_eager
+
+
+def sorting_order(keys: Sequence[Array], axis: int, descending: bool = False) -> Array:
+    """The positions along `axis` that sort by the first key, then by the next. Ties keep their order."""
+    last = keys[0].ndim - 1
+    if descending:
+        return keys[0].shape[axis] - 1 - flip(sorting_order([flip(key, axis) for key in keys], axis), axis)
+    parts = [
+        (elementwise.real(key), elementwise.imag(key)) if key.dtype.kind == "c" else (key,) for key in keys
+    ]
+    order = sorting.argsort([indexmap.move_axis(part, axis, last) for both in parts for part in both])
+    return indexmap.move_axis(order, last, axis)
+
+
+def _check_options(kind: str | None, order: None) -> None:
+    if kind not in (None, "stable", "quicksort", "mergesort", "heapsort") or order is not None:
+        raise ValueError(
+            f"Every sort is stable and by value, so kind={kind!r} and order={order!r} mean nothing."
+        )
+
+
+def _sorted_by_numpy(x: Array, axis: int) -> Array:
+    """NumPy's unstable sort is much the faster, and could differ only in the order of 0.0 and -0.0."""
+    rows = np.moveaxis(x.concrete("sort"), axis, -1)
+    result = np.sort(rows)
+    if x.dtype.kind == "f":
+        result[result == 0] = rows[rows == 0]
+    return Concrete(np.moveaxis(result, -1, axis), x.weak_type)
+
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool = True,
+    descending: bool = False,
+) -> Array:
+    """`a` sorted along `axis`, with NaN as the largest. Every sort is stable, whatever `kind` and `stable` allow."""
+    _check_options(kind, order)
+    x, axis = along(a, axis)
+    if is_eager(x) and x.dtype.kind in elementwise.ORDERED and not descending:
+        return _sorted_by_numpy(x, axis)
+    return indexing.take_along(x, sorting_order([x], axis, descending), axis, unique=True)
+
+
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool = True,
+    descending: bool = False,
+) -> Array:
+    """The positions along `axis` that `sort` would take its elements from."""
+    _check_options(kind, order)
+    x, axis = along(a, axis)
+    return sorting_order([x], axis, descending)
+
+
+def lexsort(keys: Any, axis: int = -1) -> Array:
+    """The positions that sort by the last key, then by the one before it, and so on."""
+    arrays = [operand(key) for key in keys]
+    if not arrays:
+        raise TypeError("lexsort needs at least one key.")
+    return sorting_order(one_shape("lexsort", arrays)[::-1], as_axis(axis, arrays[0].ndim))
+
+
+def sort_complex(a: ArrayLike) -> Array:
+    """`a` as complex numbers, sorted by the real part and then by the imaginary part."""
+    x = sort(a)
+    return convert(x, dtypes.complex_of(x.dtype))
+
+
+def _partitioned(a: ArrayLike, kth: int, axis: int | None) -> tuple[Array, int]:
+    x, axis = along(a, axis)
+    kth = operator.index(kth)
+    require(max(kth + 1, -kth), "<=", x.shape[axis], f"kth is {kth}, but axis {axis} has {{1}} elements.")
+    return x, axis
+
+
+def partition(a: ArrayLike, kth: int, axis: int | None = -1) -> Array:
+    """`a` with its `kth` element in sorted position, and no larger one before it. It sorts the whole axis."""
+    return sort(*_partitioned(a, kth, axis))
+
+
+def argpartition(a: ArrayLike, kth: int, axis: int | None = -1) -> Array:
+    """The positions along `axis` that `partition` would take its elements from."""
+    return argsort(*_partitioned(a, kth, axis))
+
+
+def _precedes(x: Array, y: Array) -> Array:
+    return (x < y) | ((y != y) & (x == x)) if x.dtype.kind == "f" else x < y
+
+
+def _bisect(table: Array, values: Array, side: str) -> Array:
+    """A search without branches, in which every value takes the same number of steps."""
+    # Imported here because `lax` is built on this package.
+    from anyshape.lax import while_loop
+
+    (count,) = table.shape
+    if not dims.is_nonnegative(count - 1):
+        table = with_spare_element(table, 0)
+
+    def goes_right(position: Array) -> Array:
+        entry = indexing.gather(table, [position])
+        return _precedes(entry, values) if side == "left" else ~_precedes(values, entry)
+
+    def halve(search: tuple[Array, Any]) -> tuple[Array, Any]:
+        first, length = search
+        middle = first + length // 2
+        return where(goes_right(middle), middle, first), length - length // 2
+
+    search: tuple[Array, Any] = indexmap.full(values.shape, 0, dtypes.INT64), count
+    if isinstance(count, int):
+        while search[1] > 1:
+            search = halve(search)
+    else:
+        search = while_loop(lambda search: search[1] > 1, halve, search)
+    return search[0] + (goes_right(search[0]) & (size_value(count) > 0))
+
+
+def searchsorted(
+    a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None, *, method: str = "scan"
+) -> Array:
+    """Where each of `v` would go in the sorted vector `a`: on this `side` of equal entries. `method` is a hint."""
+    table, values = (elementwise.stop_gradient(x) for x in promote(a, v))
+    if table.ndim != 1:
+        raise ShapeError(f"searchsorted searches a vector, not the shape {table.shape}.")
+    if table.dtype.kind not in elementwise.ORDERED:
+        raise TypeError(f"searchsorted does not take {dtypes.describe(table.dtype)}.")
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right', not {side!r}.")
+    if sorter is not None:
+        table = table[operand(sorter)]
+    if is_eager(table):
+        found = np.searchsorted(table.concrete("a search"), values.concrete("a search"), side)  # type: ignore[call-overload]
+        return Concrete(np.asarray(found, dtypes.INT64))
+    return _bisect(table, values, side)
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False, *, method: str = "scan") -> Array:
+    """The number of the bin that each of `x` falls in, between edges that rise or fall."""
+    edges, side = operand(bins), "left" if right else "right"
+    if edges.ndim != 1:
+        raise ShapeError(f"The bins of digitize must be a vector, not of shape {edges.shape}.")
+    falls = reduction.reduce(edges[:1] > flip(edges)[:1], "max", [0])
+    found = searchsorted(where(falls, flip(edges), edges), x, side)
+    return where(falls, edges.shape[0] - found, found)

@@ -22,19 +22,20 @@ from ._structure import (
     broadcast, broadcast_in_dim, broadcast_shapes, broadcast_to_rank, broadcasted_iota, collapse, concatenate,
     expand_dims, full, full_like, iota, pad, reshape, rev, split, squeeze, transpose,
 )  # fmt: skip
+from ._windows import cumlogsumexp, reduce, reduce_window
 
 __all__ = [
     "Precision", "RoundingMethod", "abs", "add", "argmax", "argmin", "batch_matmul", "bitcast_convert_type",
     "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim",
     "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "ceil", "clamp", "clz", "collapse",
-    "complex", "concatenate", "cond", "conj", "convert_element_type", "cos", "cummax", "cummin", "cumprod",
-    "cumsum", "div", "dot", "dot_general", "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim",
-    "dynamic_update_index_in_dim", "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "exp",
-    "expand_dims", "expm1", "floor", "fori_loop", "full", "full_like", "ge", "gt", "imag", "index_in_dim",
-    "integer_pow", "iota", "is_finite", "le", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul",
-    "ne", "neg", "pad", "population_count", "pow", "real", "reciprocal", "reduce_max", "reduce_min",
-    "reduce_prod", "reduce_sum", "rem", "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n",
-    "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "slice", "slice_in_dim",
-    "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stop_gradient", "sub", "switch", "tanh",
-    "top_k", "transpose", "while_loop",
+    "complex", "concatenate", "cond", "conj", "convert_element_type", "cos", "cumlogsumexp", "cummax",
+    "cummin", "cumprod", "cumsum", "div", "dot", "dot_general", "dynamic_index_in_dim", "dynamic_slice",
+    "dynamic_slice_in_dim", "dynamic_update_index_in_dim", "dynamic_update_slice",
+    "dynamic_update_slice_in_dim", "eq", "exp", "expand_dims", "expm1", "floor", "fori_loop", "full",
+    "full_like", "ge", "gt", "imag", "index_in_dim", "integer_pow", "iota", "is_finite", "le", "log", "log1p",
+    "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad", "population_count", "pow", "real",
+    "reciprocal", "reduce", "reduce_max", "reduce_min", "reduce_prod", "reduce_sum", "reduce_window", "rem",
+    "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n", "shift_left", "shift_right_arithmetic",
+    "shift_right_logical", "sign", "sin", "slice", "slice_in_dim", "sort", "sort_key_val", "split", "sqrt",
+    "square", "squeeze", "stop_gradient", "sub", "switch", "tanh", "top_k", "transpose", "while_loop",
 ]  # fmt: skip

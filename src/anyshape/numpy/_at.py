@@ -9,7 +9,7 @@ from anyshape.ops import indexmap
 from . import _reductions
 from ._arithmetic import divide, negative
 from ._elementary import power
-from ._indexing import as_mode, read, write
+from ._indexing import as_mode, implied_mode, read, write
 from ._logic import where
 from ._promotion import ArrayLike, as_dtype, operand, promote
 
@@ -29,9 +29,9 @@ class At:
 class Indexed:
     """What `x.at[index]` is. An element that is named several times gets each of its updates, in order.
 
-    Every method takes these keywords. `mode`: an index out of range raises `IndexError`, unless this is "clip",
-    "fill" or "drop". `unique_indices` promises that no element is named twice. Without `wrap_negative_indices`,
-    -1 is out of range. `indices_are_sorted` is a hint that has no effect.
+    Every method takes these keywords. An index out of range raises `IndexError`, unless `mode` is "clip",
+    "fill" or "drop". `unique_indices` promises that no element is named twice. With `wrap_negative_indices`
+    off, -1 is out of range. `indices_are_sorted` is a hint that has no effect.
     """
 
     __slots__ = ("array", "index")
@@ -39,11 +39,9 @@ class Indexed:
     def __init__(self, array: Array, index: Any) -> None:
         self.array, self.index = array, index
 
-    def get(self, *, fill_value: ArrayLike | None = None, **options: Any) -> Array:
+    def get(self, *, mode: str | None = None, fill_value: ArrayLike | None = None, **options: Any) -> Array:
         """`x[index]`. With `mode="fill"`, an element out of range is `fill_value`, by default NaN."""
-        settings = _settings(**options)
-        if fill_value is not None and options.get("mode") is None:
-            settings["mode"] = "fill"
+        settings = _settings(mode=implied_mode(mode, fill_value), **options)
         return read(self.array, self.index, fill_value=fill_value, **settings)
 
     def set(self, values: ArrayLike, **options: Any) -> Array:

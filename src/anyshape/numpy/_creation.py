@@ -10,7 +10,6 @@ from anyshape.core import (
     Array,
     Concrete,
     DType,
-    Tracer,
     as_axis,
     as_shape,
     as_size,
@@ -179,11 +178,9 @@ def identity(n: Dim, dtype: DTypeLike = None) -> Array:
 
 
 def _range_bound(value: Any) -> Any:
-    if isinstance(value, Tracer):
-        raise ConcretizationTypeError(
-            f"The length of arange cannot depend on the traced value {value.type}. Write start + arange(count)."
-        )
-    return value.item() if isinstance(value, Array | np.ndarray | np.generic) else value
+    if isinstance(value, Array):
+        value = value.concrete("the length of arange; write start + arange(count)")
+    return value.item() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _range_count(start: Any, stop: Any, step: Any) -> Dim:
@@ -206,7 +203,7 @@ def arange(
 ) -> Array:
     """Evenly spaced values from `start` up to `stop`, which is left out. The bounds may be run-time sizes."""
     given = [0, start] if stop is None else [start, stop]
-    first, last, stride = bounds = [_range_bound(x) for x in (*given, 1 if step is None else step)]
+    first, _, stride = bounds = [_range_bound(x) for x in (*given, 1 if step is None else step)]
     values = indexmap.iota([_range_count(*bounds)])
     is_whole = all(isinstance(bound, int | Poly) for bound in bounds)
     if not is_whole:

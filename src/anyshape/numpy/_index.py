@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 
 from anyshape import dims
-from anyshape.core import Array, Concrete, Tracer, dtypes, require
+from anyshape.core import Array, Concrete, dtypes, require
 from anyshape.dims import Dim, Poly, Shape
-from anyshape.errors import ConcretizationTypeError
-from anyshape.ops.conform import broadcast_shapes
 from anyshape.ops.indexing import as_index
 from anyshape.ops.indexmap import reshape, strided_slice
 
 from ._promotion import operand
+from ._shape import checked_broadcast
 
 
 @dataclass
 class Selection:
-    """An index, resolved against a shape. Integers and slices make a window, in which arrays pick elements."""
+    """An index resolved against a shape. Integers and slices make a window, and arrays pick from it."""
 
     starts: list[Dim] = field(default_factory=list)
     sizes: list[Dim] = field(default_factory=list)
@@ -58,6 +57,10 @@ def is_mask(entry: Any) -> bool:
     return isinstance(entry, Array) and entry.dtype == dtypes.BOOL
 
 
+def is_whole(entry: Any) -> bool:
+    return isinstance(entry, slice) and entry.start is entry.stop is entry.step is None
+
+
 def _axes_taken(entry: Any) -> int:
     return 0 if entry is None or entry is ... else entry.ndim if is_mask(entry) else 1
 
@@ -87,13 +90,12 @@ def fit_mask(mask: Array, sizes: Shape) -> Array:
 
 
 def _mask_positions(mask: Array, sizes: Shape) -> list[Array]:
-    if isinstance(mask, Tracer):
-        raise ConcretizationTypeError(
-            "The size that a boolean index selects depends on its values, which are not known while tracing. "
-            "Use where(mask, x, y), the where= of a reduction, or nonzero(mask, size=...)."
-        )
     _check_mask(mask, sizes)
-    return [Concrete(positions) for positions in np.nonzero(np.asarray(mask))]
+    values = mask.concrete(
+        "the size that a boolean index selects; use where(mask, x, y), the where= of a reduction, or "
+        "nonzero(mask, size=...)"
+    )
+    return [Concrete(np.ascontiguousarray(positions)) for positions in np.nonzero(values)]
 
 
 def _position(index: Dim, size: Dim, axis: int) -> Dim:
@@ -104,29 +106,17 @@ def _position(index: Dim, size: Dim, axis: int) -> Dim:
 
 
 def _extent(bounds: slice, size: Dim) -> tuple[Dim, Dim, int]:
-    if any(isinstance(bound, Tracer) for bound in (bounds.start, bounds.stop, bounds.step)):
-        raise ConcretizationTypeError(
-            "The bounds of a slice settle its size, so they cannot be traced values. For a window of a fixed size "
-            "at a traced position, use lax.dynamic_slice or lax.dynamic_update_slice."
-        )
-    return (0, size, 1) if bounds == slice(None) else dims.slice_extent(bounds, size)
-
-
-def _picked_shape(shapes: list[Shape]) -> Shape:
-    picked = broadcast_shapes(*shapes)
-    message = f"Index arrays of the shapes {' and '.join(map(str, shapes))} do not broadcast: {{0}} and {{1}} differ."
-    for shape in shapes:
-        for size, wanted in zip(reversed(shape), reversed(picked)):
-            if size != 1:
-                require(size, "==", wanted, message, IndexError)
-    return picked
+    for bound in (bounds.start, bounds.stop, bounds.step):
+        if isinstance(bound, Array):
+            bound.concrete("the size of a slice; for a window of a fixed size, use lax.dynamic_slice")
+    return (0, size, 1) if is_whole(bounds) else dims.slice_extent(bounds, size)
 
 
 def resolve(entries: list[Any], shape: Shape) -> Selection:
     selection = Selection()
     plain: list[Dim] = []
     index_shapes: list[Shape] = []
-    # For each integer or array: its place among the entries, the sliced axes and the plain axes of the result.
+    # For each integer or array: its place among the entries, among the sliced axes, and in `plain`.
     places: list[tuple[int, int, int]] = []
     for place, entry in enumerate(entries):
         axis = len(selection.sizes)
@@ -152,9 +142,14 @@ def resolve(entries: list[Any], shape: Shape) -> Selection:
                     index_shapes.append(array.shape)
     split = 0
     if index_shapes:
-        selection.picked = _picked_shape(index_shapes)
+        selection.picked = checked_broadcast(index_shapes, IndexError)
         # As in NumPy, the picked axes come first unless the entries that pick stand side by side.
         if places[-1][0] - places[0][0] == len(places) - 1:
             _, selection.position, split = places[0]
     selection.shape = (*plain[:split], *selection.picked, *plain[split:])
     return selection
+
+
+def on_axis(entry: Any, axis: int) -> tuple[Any, ...]:
+    """The index that applies `entry` to one axis."""
+    return (*[slice(None)] * axis, entry)

@@ -12,7 +12,7 @@ from anyshape.ops import choice, indexing, indexmap, update
 from anyshape.ops.conform import broadcast_to
 
 from . import _arithmetic
-from ._index import Selection, entries_of, fit_mask, is_mask, resolve
+from ._index import Selection, entries_of, fit_mask, is_mask, is_whole, resolve
 from ._promotion import ArrayLike, as_dtype
 from ._shape import with_size
 from ._ufunc import is_eager
@@ -40,6 +40,13 @@ def as_mode(mode: str | None) -> str:
     return _MODES[mode]
 
 
+def implied_mode(mode: str | None, fill_value: ArrayLike) -> str | None:
+    """In JAX "fill" is the default, so programs give `fill_value` alone."""
+    if fill_value is not None and mode not in (None, "fill", "drop"):
+        raise ValueError(f"With mode={mode!r} nothing is filled, so fill_value would have no effect.")
+    return mode if fill_value is None else "fill"
+
+
 def default_fill(dtype: DType) -> Any:
     """What JAX reads out of range: NaN, True, the lowest signed integer or the highest unsigned one."""
     if dtype.kind in "iu":
@@ -49,6 +56,11 @@ def default_fill(dtype: DType) -> Any:
 
 def with_spare_element(x: Array, axis: int) -> Array:
     return update.concatenate([x, indexmap.full(with_size(x.shape, axis, 1), 0, x.dtype, x.weak_type)], axis)
+
+
+def take_unchecked(x: Array, positions: Array, axis: int, unique: bool = False) -> Array:
+    """The slices along `axis` at a vector of positions that are known to be in range."""
+    return indexmap.move_axis(indexing.gather(indexmap.move_axis(x, axis, 0), [positions], unique), 0, axis)
 
 
 def _spread(x: Array, selection: Selection) -> Array:
@@ -155,10 +167,10 @@ def _scatter(
     x: Array, selection: Selection, positions: dict[int, Array], values: Array, combine: str, unique: bool
 ) -> Array:
     """Slices become index arrays too, so that `x` is updated where it lies, with no transposition."""
-    is_whole = lambda k: (
+    is_covered = lambda k: (
         k in selection.sliced and selection.sizes[k] == x.shape[k] and selection.steps[k] == 1
     )
-    indexed = 1 + max(axis for axis in range(x.ndim) if not is_whole(axis))
+    indexed = 1 + max(axis for axis in range(x.ndim) if not is_covered(axis))
     sliced, first = [axis for axis in selection.sliced if axis < indexed], selection.position
     owners: list[int | None] = [*sliced[:first], *[None] * len(selection.picked), *sliced[first:]]
     sizes = [selection.sizes[axis] for axis in sliced]
@@ -181,11 +193,7 @@ def _scatter(
 
 def _write_under_mask(x: Array, entries: list[Any], values: Array, combine: str) -> Array | None:
     """An update of one value under one mask is a choice, so the mask may be traced."""
-    picks = [
-        k
-        for k, entry in enumerate(entries)
-        if not (entry is ... or (type(entry) is slice and entry == slice(None)))
-    ]
+    picks = [k for k, entry in enumerate(entries) if not (entry is ... or is_whole(entry))]
     if values.shape or len(picks) != 1 or not is_mask(mask := entries[picks[0]]):
         return None
     first = sum(entry is not ... for entry in entries[: picks[0]])

@@ -11,9 +11,12 @@ from anyshape.dims import Poly
 
 from ._arithmetic import round
 from ._at import At
+from ._bits import view
 from ._creation import astype
 from ._indexing import getitem
+from ._nonzero import compress
 from ._shape import reshape, transpose
+from ._standard import MEMBERS
 
 _OPERANDS = (Array, *SCALAR_KINDS, np.ndarray, np.number, np.bool_, Poly, list, tuple, range)
 
@@ -31,8 +34,8 @@ _RENAMED = {
 }  # fmt: skip
 _PROPERTIES = {"T": "transpose", "mT": "matrix_transpose", "real": "real", "imag": "imag"}
 _FUNCTIONS = """
-    all any argmax argmin astype clip conj conjugate copy cumprod cumsum dot max mean min prod ptp ravel round
-    squeeze std sum swapaxes var
+    all any argmax argmin argpartition argsort astype choose clip conj conjugate copy cumprod cumsum diagonal dot
+    max mean min nonzero prod ptp ravel repeat round searchsorted sort squeeze std sum swapaxes take trace var
 """
 
 
@@ -70,9 +73,11 @@ def attach(functions: Mapping[str, Any]) -> None:
     members |= {member: property(functions[name]) for member, name in _PROPERTIES.items()}
     members |= {f"__{op}__": _operator(functions[name]) for op, name in (_ARITHMETIC | _COMPARISONS).items()}
     members |= {f"__r{op}__": _reflected(functions[name]) for op, name in _ARITHMETIC.items()}
-    members |= {
+    members |= MEMBERS | {
         "__round__": _round,
         "__getitem__": getitem,
+        "compress": lambda x, condition, *args, **options: compress(condition, x, *args, **options),
+        "view": view,
         "reshape": _reshape,
         "transpose": _transpose,
         "at": property(At),

@@ -6,11 +6,12 @@ from typing import Any
 from anyshape import dims
 from anyshape.core import Array, as_axis, as_shape, dtypes, require
 from anyshape.dims import Dim
-from anyshape.ops import indexing, indexmap, update
+from anyshape.ops import indexmap, update
 from anyshape.ops.choice import convert, where
 
 from . import _reductions
 from ._arithmetic import clip, floor, maximum, rint
+from ._indexing import take_unchecked
 from ._moments import mean
 from ._promotion import ArrayLike, as_dtype, operand, promote_inexact
 from ._quantiles import median
@@ -45,10 +46,6 @@ def _between(x: Array, axis: int, widths: tuple[Dim, Dim], values: Any) -> Array
     return update.concatenate([before, x, after], axis)
 
 
-def _take(x: Array, positions: Array, axis: int) -> Array:
-    return indexmap.move_axis(indexing.gather(indexmap.move_axis(x, axis, 0), [positions]), 0, axis)
-
-
 def _along(line: Array, like: Array, axis: int) -> Array:
     return indexmap.broadcast(line, with_size(like.shape, axis, line.shape[0]), [axis])
 
@@ -63,13 +60,13 @@ def _continued(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, reflect_
     size = x.shape[axis]
     position = indexmap.iota([size + sum(widths)]) - widths[0]
     if mode in ("edge", "wrap"):
-        return _take(x, clip(position, 0, size - 1) if mode == "edge" else position % size, axis)
+        return take_unchecked(x, clip(position, 0, size - 1) if mode == "edge" else position % size, axis)
     if reflect_type not in ("even", "odd"):
         raise ValueError(f"reflect_type must be 'even' or 'odd', not {reflect_type!r}.")
     repeats_edge = mode == "symmetric"
     period = maximum(2 * (size - 1 + repeats_edge), 1)
     cycle, phase = position // period, position % period
-    result = _take(x, where(phase < size, phase, period - phase - repeats_edge), axis)
+    result = take_unchecked(x, where(phase < size, phase, period - phase - repeats_edge), axis)
     if reflect_type == "even":
         return result
     first, last = _ends(x, axis)

@@ -161,16 +161,19 @@ def atleast_3d(*arys: ArrayLike) -> Any:
     return _at_least(arys, [(0, 1, 2), (0, 2), (2,)])
 
 
-def broadcast_shapes(*shapes: ShapeLike) -> Shape:
-    """The shape to which all of `shapes` broadcast."""
-    given = [as_shape(sizes) for sizes in shapes]
-    result = conform.broadcast_shapes(*given)
-    message = f"Cannot broadcast {' with '.join(map(str, given))}: the sizes {{0}} and {{1}} differ."
-    for sizes in given:
+def checked_broadcast(shapes: Sequence[Shape], error: type[Exception] = ShapeError) -> Shape:
+    result = conform.broadcast_shapes(*shapes)
+    message = f"Cannot broadcast {' with '.join(map(str, shapes))}: the sizes {{0}} and {{1}} differ."
+    for sizes in shapes:
         for size, wanted in zip(reversed(sizes), reversed(result)):
             if size != 1:
-                require(size, "==", wanted, message)
+                require(size, "==", wanted, message, error)
     return result
+
+
+def broadcast_shapes(*shapes: ShapeLike) -> Shape:
+    """The shape to which all of `shapes` broadcast."""
+    return checked_broadcast([as_shape(sizes) for sizes in shapes])
 
 
 def broadcast_to(array: ArrayLike, shape: ShapeLike) -> Array:

@@ -1,0 +1,84 @@
+"""Reductions by a given function: over sliding windows, as in pooling, or over whole axes."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anyshape import dims
+from anyshape import numpy as xp
+from anyshape.core import Array, as_axes
+from anyshape.dims import Dim
+from anyshape.errors import ShapeError
+from anyshape.numpy._promotion import ArrayLike, as_dtype, promote_inexact
+from anyshape.ops import indexmap, reduction
+
+from ._control import scan
+from ._structure import collapse, pad
+
+_Combine = Callable[[Any, Any], Any]
+
+
+def _margins(size: Dim, span: int, stride: int, padding: str) -> tuple[Dim, Dim]:
+    if padding == "VALID":
+        return 0, 0
+    if padding not in ("SAME", "SAME_LOWER"):
+        raise ValueError(f"padding must be 'VALID', 'SAME', 'SAME_LOWER' or pairs of sizes, not {padding!r}.")
+    total = dims.positive(((size + stride - 1) // stride - 1) * stride + span - size)
+    return (total // 2, total - total // 2) if padding == "SAME" else (total - total // 2, total // 2)
+
+
+def reduce_window(
+    operand: ArrayLike,
+    init_value: ArrayLike,
+    computation: _Combine,
+    window_dimensions: Sequence[int],
+    window_strides: Sequence[int] | None = None,
+    padding: Any = "VALID",
+    base_dilation: Sequence[int] | None = None,
+    window_dilation: Sequence[int] | None = None,
+) -> Array:
+    """The elementwise `computation`, folded over each window from its identity `init_value`, which also pads."""
+    x = xp.asarray(operand)
+    start = as_dtype(init_value, x.dtype)
+    strides, spreads, gaps = (
+        [1] * x.ndim if v is None else v for v in (window_strides, base_dilation, window_dilation)
+    )
+    if any(len(v) != x.ndim or min(v, default=1) < 1 for v in (window_dimensions, strides, spreads, gaps)):
+        raise ShapeError(
+            f"reduce_window needs a positive window, stride and dilation for each axis of {x.shape}."
+        )
+    spans = [(size - 1) * gap + 1 for size, gap in zip(window_dimensions, gaps)]
+    if isinstance(padding, str):
+        padding = [_margins(*axis, padding) for axis in zip(x.shape, spans, strides)]
+    x = pad(x, start, [(*ends, spread - 1) for ends, spread in zip(padding, spreads, strict=True)])
+    shape = [
+        dims.positive((size - span) // stride + 1) for size, span, stride in zip(x.shape, spans, strides)
+    ]
+    corners = itertools.product(*(range(0, span, gap) for span, gap in zip(spans, gaps)))
+    shifted = (indexmap.strided_slice(x, corner, shape, strides) for corner in corners)
+    return functools.reduce(computation, shifted, start)
+
+
+def reduce(
+    operands: ArrayLike, init_values: ArrayLike, computation: _Combine, dimensions: Sequence[int]
+) -> Array:
+    """The elementwise `computation`, folded over the axes `dimensions` of one array from `init_values`."""
+    x = xp.asarray(operands)
+    axes, start = as_axes(dimensions, x.ndim), as_dtype(init_values, x.dtype)
+    known: dict[Any, str] = {xp.add: "sum", xp.multiply: "prod", xp.maximum: "max", xp.minimum: "min"}
+    if computation in known and x.dtype.kind != "b":
+        return xp.asarray(computation(start, reduction.reduce(x, known[computation], axes)))
+    rows = collapse(xp.moveaxis(x, axes, range(len(axes))), 0, len(axes))
+    result: Array = scan(
+        lambda total, row: (computation(total, row), None), xp.full(rows.shape[1:], start), rows
+    )[0]
+    return result
+
+
+def cumlogsumexp(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
+    """The logarithm of the running sum of exponentials along `axis`, from the end if `reverse`."""
+    rows = xp.moveaxis(promote_inexact(operand)[0], axis, 0)
+    nothing = xp.full(rows.shape[1:], -xp.inf, rows.dtype)
+    totals = scan(lambda total, row: (xp.logaddexp(total, row),) * 2, nothing, rows, reverse=reverse)[1]
+    return xp.moveaxis(totals, 0, axis)

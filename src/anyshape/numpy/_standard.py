@@ -1,0 +1,67 @@
+"""What the Python array API standard asks for besides functions: inspection, devices and DLPack."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from anyshape.core import Array, DType, dtypes
+from anyshape.core.values import MOST_AXES
+
+from ._creation import check_device
+from ._dtypes import isdtype
+
+__array_api_version__ = "2024.12"
+_DLPACK_CPU = 1
+
+
+class __array_namespace_info__:
+    """What this namespace can do, in the terms of the standard."""
+
+    def capabilities(self) -> dict[str, Any]:
+        # Both work eagerly, but the standard asks whether they always do.
+        return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": MOST_AXES}
+
+    def default_device(self) -> str:
+        return "cpu"
+
+    def devices(self) -> list[str]:
+        return ["cpu"]
+
+    def default_dtypes(self, *, device: Any = None) -> dict[str, DType]:
+        check_device(device)
+        kinds = {"real floating": "f", "complex floating": "c", "integral": "i", "indexing": "i"}
+        return {name: dtypes.default(kind) for name, kind in kinds.items()}
+
+    def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, DType]:
+        check_device(device)
+        numeric = sorted(dtypes.SUPPORTED - {dtypes.KEY}, key=lambda dtype: dtype.num)
+        return {dtype.name: dtype for dtype in numeric if kind is None or isdtype(dtype, kind)}
+
+
+def _namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
+    if api_version not in (None, "2021.12", "2022.12", "2023.12", __array_api_version__):
+        raise ValueError(
+            f"anyshape follows the array API up to {__array_api_version__}, not {api_version!r}."
+        )
+    return sys.modules["anyshape.numpy"]
+
+
+def _to_device(x: Array, device: Any, /, *, stream: None = None) -> Array:
+    check_device(device)
+    return x
+
+
+def _dlpack(x: Array, /, *, copy: bool | None = None, **options: Any) -> Any:
+    """Not every library heeds the read-only flag, so the memory is shared only on request."""
+    return (np.asarray(x) if copy is False else np.array(x, order="C")).__dlpack__(**options)
+
+
+MEMBERS: dict[str, Any] = {
+    "__array_namespace__": _namespace,
+    "__dlpack__": _dlpack,
+    "__dlpack_device__": lambda x: (_DLPACK_CPU, 0),
+    "device": property(lambda x: "cpu"),
+    "to_device": _to_device,
+}

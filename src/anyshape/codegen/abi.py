@@ -1,0 +1,35 @@
+"""What generated code and the runtime agree on. Every argument and result is 64 bits wide.
+
+A function is `main(arguments, workspace)`, and a task is `task(captured, workspace, number)`.
+"""
+
+from dataclasses import dataclass
+
+from anyshape.core import DType
+
+WORD = 8
+
+# The words of a workspace, which belongs to one thread for one call. The first six describe a failure.
+FAILED_ITEM, FAILED_SITE, FAILED_VALUES = 0, 1, 2
+FAILURE_WORDS = 6
+CONTEXT, SLOTS, SLOT_COUNT, HELD_BYTES, NEXT_FREE = range(FAILURE_WORDS, FAILURE_WORDS + 5)
+WORKSPACE_WORDS = FAILURE_WORDS + 5
+
+# Failures that belong to no site of the program.
+OUT_OF_MEMORY, PYTHON_RAISED = -1, -2
+
+RUNTIME_FUNCTIONS = {
+    "fail": "workspace, item, site, first, second, third, fourth",
+    "reserve": "workspace, slot, bytes",
+    "call_python": "workspace, site, words",
+    "run_tasks": "workspace, task, captured, count",
+}
+"""`reserve` and `call_python` return 0 after reporting a failure."""
+
+
+@dataclass(frozen=True)
+class ResultRequest:
+    """The site that allocates the output at `position`. Its one word is the number of elements."""
+
+    position: int
+    dtype: DType

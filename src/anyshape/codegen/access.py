@@ -1,0 +1,88 @@
+"""Loads and stores in LLVM: scalar, consecutive, masked and scattered."""
+
+from anyshape.core import DType
+from anyshape.core.dtypes import BOOL
+from anyshape.loops import ir
+from anyshape.loops.ir import Buffer, Index, Value
+
+from .text import Instructions, type_name
+
+
+def stored_type(dtype: DType, lanes: int = 1) -> str:
+    """A bool takes a byte in memory."""
+    return (
+        type_name(dtype, lanes).replace("i1>", "i8>")
+        if lanes > 1
+        else "i8"
+        if dtype == BOOL
+        else type_name(dtype)
+    )
+
+
+class Accesses(Instructions):
+    def __init__(self) -> None:
+        super().__init__()
+        self.prologue: list[str] = []
+
+    def stack(self, type_: str, alignment: int = 8) -> str:
+        name = self.fresh()
+        self.prologue.append(f"{name} = alloca {type_}, align {alignment}")
+        return name
+
+    def pointer(self, buffer: Buffer, index: Index) -> str:
+        return self._offset(self.names[buffer], buffer.dtype, self.name(index[0]) if index else "0")
+
+    def _offset(self, pointer: str, dtype: DType, elements: str) -> str:
+        if elements == "0":
+            return pointer
+        return self.emit(f"getelementptr {stored_type(dtype)}, ptr {pointer}, i64 {elements}")
+
+    def _lanes(self, vector: Value) -> list[str]:
+        if vector.op == "const":
+            return [
+                str(int(x))
+                for x in (vector.attr if isinstance(vector.attr, tuple) else [vector.attr] * vector.lanes)
+            ]
+        return [self.emit(f"extractelement {self.typed(vector)}, i32 {lane}") for lane in range(vector.lanes)]
+
+    def _read(self, pointer: str, dtype: DType, lanes: int, offsets: Value | None, mask: Value | None) -> str:
+        type_, alignment = stored_type(dtype, lanes), dtype.itemsize
+        if offsets is not None:
+            # Separate loads are as fast as the gather instructions of most processors, and faster on AMD's.
+            loaded, element = "poison", stored_type(dtype)
+            for lane, offset in enumerate(self._lanes(offsets)):
+                scalar = self.emit(f"load {element}, ptr {self._offset(pointer, dtype, offset)}")
+                loaded = self.emit(f"insertelement {type_} {loaded}, {element} {scalar}, i32 {lane}")
+        elif mask is not None:
+            operands = f"ptr align {alignment} {pointer}, {self.typed(mask)}, {type_} zeroinitializer"
+            loaded = self.emit(f"call {type_} @llvm.masked.load({operands})")
+        else:
+            loaded = self.emit(f"load {type_}, ptr {pointer}, align {alignment}")
+        return self.emit(f"icmp ne {type_} {loaded}, zeroinitializer") if dtype == BOOL else loaded
+
+    def load(self, load: ir.Load) -> None:
+        pointer = self.pointer(load.buffer, load.index)
+        self.names[load] = self._read(pointer, load.dtype, load.lanes, load.offsets, load.mask)
+
+    def store(self, store: ir.Store) -> None:
+        assert store.combine is None, "Updates are spelled out before code generation."
+        dtype, lanes, value = store.buffer.dtype, store.value.lanes, self.typed(store.value)
+        pointer, type_ = self.pointer(store.buffer, store.index), stored_type(dtype, lanes)
+        if dtype == BOOL:
+            value = f"{type_} {self.emit(f'zext {value} to {type_}')}"
+        if store.offsets is not None:
+            targets = [self._offset(pointer, dtype, offset) for offset in self._lanes(store.offsets)]
+            if store.mask is not None:
+                # Idle lanes write to a spare word, which is cheaper than a branch for each.
+                spare, pairs = self.stack("i64"), zip(self._lanes(store.mask), targets)
+                targets = [
+                    self.emit(f"select i1 {active}, ptr {target}, ptr {spare}") for active, target in pairs
+                ]
+            for lane, target in enumerate(targets):
+                element = self.emit(f"extractelement {value}, i32 {lane}")
+                self.lines.append(f"store {stored_type(dtype)} {element}, ptr {target}")
+        elif store.mask is not None:
+            operands = f"{value}, ptr align {dtype.itemsize} {pointer}, {self.typed(store.mask)}"
+            self.lines.append(f"call void @llvm.masked.store({operands})")
+        else:
+            self.lines.append(f"store {value}, ptr {pointer}, align {dtype.itemsize}")

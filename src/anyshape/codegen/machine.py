@@ -1,0 +1,60 @@
+"""LLVM itself: the target, and a short pipeline from text to an object file."""
+
+import functools
+import os
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from anyshape import config
+from anyshape.loops import Target
+
+
+@functools.cache
+def host_target() -> Target:
+    """This processor, or the x86 level that ANYSHAPE_CPU names, such as x86-64-v3 for AVX2."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    triple, forced = llvm.get_process_triple(), os.environ.get("ANYSHAPE_CPU")
+    if not triple.startswith("x86"):
+        return Target(triple, llvm.get_host_cpu_name(), "", vector_bytes=16, vector_registers=32)
+    levels = {"x86-64-v2": (16, 16), "x86-64-v3": (32, 16), "x86-64-v4": (64, 32)}
+    if forced:
+        if forced not in levels:
+            raise ValueError(f"ANYSHAPE_CPU must be one of {', '.join(levels)}, not {forced!r}.")
+        return Target(triple, forced, "", *levels[forced])
+    features = llvm.get_host_cpu_features()
+    level = "x86-64-v4" if features.get("avx512vl") else "x86-64-v3" if features.get("avx2") else "x86-64-v2"
+    return Target(triple, llvm.get_host_cpu_name(), features.flatten(), *levels[level])
+
+
+@functools.cache
+def target_machine(target: Target, level: int = 2) -> Any:
+    machine = llvm.Target.from_triple(target.triple)
+    return machine.create_target_machine(target.cpu, target.features, level, reloc="pic", codemodel="small")
+
+
+def _optimized(text: str, machine: Any, target: Target) -> Any:
+    """The loops are already vectorised and unrolled, so LLVM only puts variables in registers and tidies up."""
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = target.triple, str(machine.target_data)
+    if config.check_ir:
+        module.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return module
+
+
+def object_code(text: str, target: Target, level: int = 2) -> bytes:
+    machine = target_machine(target, level)
+    code: bytes = machine.emit_object(_optimized(text, machine, target))
+    return code
+
+
+def assembly(text: str, target: Target) -> str:
+    machine = target_machine(target)
+    code: str = machine.emit_assembly(_optimized(text, machine, target))
+    return code

@@ -1,0 +1,141 @@
+"""Rewrites of first-order primitives. None changes the bits of a user's `+ - * /`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from anyshape.core import Array, Concrete, Effect, Literal, Primitive
+from anyshape.ops import choice, contraction, elementwise, indexing, indexmap, reduction, update
+from anyshape.ops.elementwise import Elementwise
+from anyshape.ops.indexmap import broadcast, broadcast_p, reshape, reshape_p, transpose, transpose_p
+
+if TYPE_CHECKING:
+    from .simplify import Simplifier
+
+
+def _spread_from(trace: Simplifier, x: Array) -> tuple[Array, tuple[int, ...]]:
+    """The array that `x` is a broadcast of, perhaps itself, and the axes of `x` that it lies along."""
+    made = trace.made_by(x, broadcast_p)
+    return (made[0][0], made[1]["axes"]) if made else (x, tuple(range(x.ndim)))
+
+
+def _number(trace: Simplifier, x: Array) -> Any:
+    """The constant in every element of `x`, or `None`."""
+    source = _spread_from(trace, x)[0]
+    return source.item() if isinstance(source, Concrete) and not source.shape else None
+
+
+def _before_broadcast(
+    trace: Simplifier, primitive: Elementwise, args: Sequence[Array], params: Any
+) -> Array | None:
+    """Compute on the axes that some operand really has."""
+    shape, spread = max((x.shape for x in args), key=len), [_spread_from(trace, x) for x in args]
+    axes = sorted({axis for _, own in spread for axis in own})
+    if len(axes) == len(shape) and all(source.shape or not x.shape for x, (source, _) in zip(args, spread)):
+        return None
+    smaller = [shape[axis] for axis in axes]
+    operands = [broadcast(x, smaller, [axes.index(axis) for axis in own]) if own else x for x, own in spread]
+    return broadcast(primitive(*operands, **params), shape, axes)
+
+
+def _scale(trace: Simplifier, x: Array, y: Array) -> Array | None:
+    for factor, other in ((x, y), (y, x)):
+        number = _number(trace, factor)
+        if number is not None and np.isfinite(number) and not factor.shape:
+            return (
+                indexmap.zeros(other)
+                if number == 0
+                else other
+                if number == 1
+                else elementwise.mul(factor, other)
+            )
+    return None
+
+
+def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
+    """Add the derivative of a slice or a gather where it belongs, without the zeros around it."""
+    for total, term in ((x, y), (y, x)):
+        if total.shape != term.shape and term.shape:
+            continue
+        if _number(trace, term) == 0:
+            return total
+        if (made := trace.made_by(term, update.update_slice_p)) and _number(trace, made[0][0]) == 0:
+            return update.update_slice(total, made[0][1], made[1]["starts"], made[1]["steps"], adds=True)
+        if (made := trace.made_by(term, indexing.scatter_p)) and _number(trace, made[0][0]) == 0:
+            (_, updates, *indices), params = made
+            if params["combine"] == "sum":
+                return indexing.scatter(total, indices, updates, "sum", params["unique"])
+    return None
+
+
+def _broadcast(trace: Simplifier, x: Array, *, shape: Any, axes: tuple[int, ...]) -> Array | None:
+    source, own = _spread_from(trace, x)
+    return None if source is x else broadcast(source, shape, [axes[axis] for axis in own])
+
+
+def _transpose(trace: Simplifier, x: Array, *, order: tuple[int, ...]) -> Array | None:
+    if made := trace.made_by(x, transpose_p):
+        return transpose(made[0][0], [made[1]["order"][axis] for axis in order])
+    source, own = _spread_from(trace, x)
+    if source is x:
+        return None
+    places = [order.index(axis) for axis in own]
+    turned = transpose(source, sorted(range(len(own)), key=places.__getitem__))
+    return broadcast(turned, [x.shape[axis] for axis in order], sorted(places))
+
+
+def _reshape(trace: Simplifier, x: Array, *, shape: Any) -> Array | None:
+    if made := trace.made_by(x, reshape_p):
+        return reshape(made[0][0], shape)
+    source = _spread_from(trace, x)[0]
+    return broadcast(source, shape) if source is not x and not source.shape else None
+
+
+def _dot(trace: Simplifier, x: Array, y: Array, *, left: Any, right: Any, out: Any) -> Array | None:
+    def absorbed(operand: Array, labels: Any) -> tuple[Array, Any]:
+        made = trace.made_by(operand, transpose_p)
+        if not made:
+            return operand, labels
+        return made[0][0], [labels[made[1]["order"].index(axis)] for axis in range(len(labels))]
+
+    (first, left), (second, right) = absorbed(x, left), absorbed(y, right)
+    return None if first is x and second is y else contraction.dot(first, second, left, right, out)
+
+
+def _reduce(trace: Simplifier, x: Array, *, combine: str, axes: tuple[int, ...]) -> Array | None:
+    """A sum of products over their batch axes is one product."""
+    if combine != "sum" or not (made := trace.made_by(x, contraction.dot_p)):
+        return None
+    (first, second), (left, right, out) = made[0], (made[1][name] for name in ("left", "right", "out"))
+    if not all(out[axis] in left and out[axis] in right for axis in axes):
+        return None
+    return contraction.dot(
+        first, second, left, right, [label for axis, label in enumerate(out) if axis not in axes]
+    )
+
+
+_RULES: dict[Primitive, Callable[..., Array | None]] = {
+    elementwise.stop_gradient: lambda trace, x: x,
+    choice.convert_p: lambda trace, x, dtype, weak: x if x.dtype == dtype else None,
+    elementwise.scale: _scale,
+    elementwise.accumulate: _accumulate,
+    broadcast_p: _broadcast,
+    transpose_p: _transpose,
+    reshape_p: _reshape,
+    contraction.dot_p: _dot,
+    reduction.reduce_p: _reduce,
+}
+
+
+def rewrite(trace: Simplifier, primitive: Primitive, args: Sequence[Array], params: Any) -> Array | None:
+    """Something simpler with the same value, or `None`."""
+    if isinstance(primitive, Elementwise) and primitive.effect(params) is Effect.NONE:
+        if primitive.is_cheap and all(isinstance(x, Concrete) and not x.shape for x in args):
+            (folded,) = primitive.run(args, params)
+            return Literal(np.asarray(folded), folded.weak_type)
+        if (moved := _before_broadcast(trace, primitive, args, params)) is not None:
+            return moved
+    return _RULES[primitive](trace, *args, **params) if primitive in _RULES else None

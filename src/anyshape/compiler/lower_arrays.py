@@ -1,0 +1,230 @@
+"""Index maps, reductions, prefix scans, gathers and updates as loops."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from anyshape import loops
+from anyshape.core import Atom, Equation, Failure, dtypes
+from anyshape.core.sizes import define_p, guard_p, size_p
+from anyshape.dims import Dim, Shape, Symbol
+from anyshape.loops import Dense, Index, Scalar, Value, View, fill, loop, nest, number, parallel, variable
+from anyshape.loops.arithmetic import combined
+from anyshape.loops.schedule import SUM_BLOCK
+from anyshape.loops.views import flat_position
+from anyshape.ops import indexing, indexmap, reduction
+
+from .scope import PASSES_SINK, Scope, Sink, lowers
+from .tensors import Lazy, Tensor, as_lazy, combining, contiguous, rereadable, scalar_tensor, temporary
+
+_RELATIONS: dict[str, Callable[[Value, Value], Value]] = {
+    "==": loops.eq,
+    "!=": loops.ne,
+    "<=": lambda x, y: x <= y,
+}
+
+
+@lowers(size_p)
+def _size(scope: Scope, equation: Equation, *, size: Dim) -> Tensor:
+    return scalar_tensor(scope.size(size), dtypes.INT64)
+
+
+@lowers(guard_p)
+def _guard(
+    scope: Scope, equation: Equation, *, left: Dim, relation: str, right: Dim, failure: Failure
+) -> list[Tensor]:
+    values = scope.size(left), scope.size(right)
+    loops.check(_RELATIONS[relation](*values), failure, values)
+    return []
+
+
+@lowers(define_p)
+def _define(scope: Scope, equation: Equation, value: Tensor, *, defines: Symbol) -> list[Tensor]:
+    scope.sizes[defines] = value[()]
+    return []
+
+
+@lowers(indexmap.iota_p)
+def _iota(scope: Scope, equation: Equation, *, size: Dim) -> Tensor:
+    return Lazy(dtypes.INT64, (scope.size(size),), lambda index: index[0], (0,))
+
+
+@lowers(indexmap.broadcast_p)
+def _broadcast(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape, axes: tuple[int, ...]) -> Tensor:
+    adds_elements = any(size != 1 for axis, size in enumerate(shape) if axis not in axes)
+    source = as_lazy(rereadable(x, tolerated_cost=1) if adds_elements else x)
+    pick = lambda index: [index[axis] for axis in axes]
+    result = source.mapped(scope.shape(equation.outputs[0].type), pick, range(len(shape)))
+    return replace(result, streams=0) if adds_elements else result
+
+
+def _transposed_sink(equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+    order = equation.params["order"]
+    if sink.adds:
+        yield (
+            equation.inputs[0],
+            Sink(sink.view.transposed([order.index(axis) for axis in range(len(order))]), True),
+        )
+
+
+PASSES_SINK[indexmap.transpose_p] = _transposed_sink
+
+
+@lowers(indexmap.transpose_p)
+def _transpose(
+    scope: Scope, equation: Equation, x: Tensor | None, *, order: tuple[int, ...]
+) -> Tensor | None:
+    return None if x is None else x.transposed(order)
+
+
+@lowers(indexmap.reshape_p)
+def _reshape(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape) -> Tensor:
+    extents, old = scope.shape(equation.outputs[0].type), equation.inputs[0].type.shape
+    if isinstance(x, Dense) and x.is_contiguous:
+        return x.reshaped(extents)
+    if (groups := _split_axes(old, shape)) is None:
+        return contiguous(x).reshaped(extents)
+
+    def source(index: Index) -> list[Value]:
+        return [flat_position([extents[k] for k in group], [index[k] for k in group]) for group in groups]
+
+    order = [axis for old_axis in x.memory_order for axis in groups[old_axis]]
+    return x.mapped(extents, source, [*(axis for axis in range(len(shape)) if axis not in order), *order])
+
+
+def _split_axes(old: Shape, new: Shape) -> list[list[int]] | None:
+    """The new axes that each old one is split into, or `None` if some are merged, which would need division."""
+    remaining, groups = [axis for axis, size in enumerate(new) if size != 1], []
+    for size in old:
+        group: list[int] = []
+        covered: Dim = 1
+        while covered != size:
+            if not remaining:
+                return None
+            group.append(remaining.pop(0))
+            covered *= new[group[-1]]
+        groups.append(group)
+    return None if remaining else groups
+
+
+def strided(x: Any, scope: Scope, starts: Shape, shape: Sequence[Value], steps: Sequence[int]) -> Any:
+    firsts = list(map(scope.size, starts))
+    source = lambda index: [entry * step + first for entry, step, first in zip(index, steps, firsts)]
+    return x.mapped(shape, source, x.memory_order)
+
+
+@lowers(indexmap.slice_p)
+def _slice(
+    scope: Scope, equation: Equation, x: Tensor, *, starts: Shape, shape: Shape, steps: tuple[int, ...]
+) -> Any:
+    extents = scope.shape(equation.outputs[0].type)
+    is_first_rows = starts[0] == 0 and extents[1:] == x.shape[1:] and all(step == 1 for step in steps)
+    if isinstance(x, Dense) and x.is_contiguous and is_first_rows:
+        return Dense(x.buffer, x.dtype, extents, None, x.prefix, x.exact, x.offset)
+    return strided(x, scope, starts, extents, steps)
+
+
+@lowers(indexing.gather_p)
+def _gather(scope: Scope, equation: Equation, x: Tensor, *indices: Tensor, unique: bool) -> Tensor:
+    rank, source = len(indices[0].shape), x if unique else rereadable(x, tolerated_cost=1)
+    if not rank:
+        return source.item(*(index[()] for index in indices))
+    has_rows = len(x.shape) > len(indices)
+    positions = [rereadable(index, tolerated_cost=3) if has_rows else index for index in indices]
+    element = lambda index: source[*(position[index[:rank]] for position in positions), *index[rank:]]
+    result = combining(x.dtype, scope.shape(equation.outputs[0].type), element, [source, *positions], cost=1)
+    return replace(result, memory_order=tuple(range(len(result.shape))))
+
+
+@lowers(reduction.reduce_p)
+def _reduce(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axes: tuple[int, ...]) -> Tensor:
+    """The loops follow the order of memory. Each run of the outer ones that are kept has its own accumulator."""
+    order, kept = x.memory_order, [axis for axis in range(len(x.shape)) if axis not in axes]
+    outer = list(takewhile(kept.__contains__, order))
+    inner = [axis for axis in order[len(outer) :] if axis in kept]
+    result = scope.allocate(equation.outputs[0], [kept.index(axis) for axis in outer + inner])
+    index: dict[int, Value] = {}
+
+    def accumulate(total: View, remaining: Sequence[int], places: Sequence[int]) -> None:
+        if not remaining:
+            return total.update(
+                [index[axis] for axis in places], x[[index[axis] for axis in range(len(order))]], combine
+            )
+        if places and all(axis in axes for axis in remaining):
+            return total.update([index[axis] for axis in places], reduced(remaining, []).value, combine)
+        axis, is_reduced = remaining[0], remaining[0] in axes
+        # The parts of a complex product do not combine one by one.
+        is_sequential = is_reduced and combine == "prod" and x.dtype.kind == "c"
+        extent = x.shape[axis]
+        for index[axis] in (
+            loop(extent) if is_sequential else parallel(extent, None, [total] * is_reduced, combine)
+        ):
+            accumulate(total, remaining[1:], places)
+
+    def reduced(remaining: Sequence[int], places: Sequence[int]) -> View:
+        total = temporary(x.dtype, [x.shape[axis] for axis in places])
+        fill(total, lambda _: reduction.identity(combine, x.dtype))
+        accumulate(total, remaining, places)
+        return total
+
+    for leading in nest([x.shape[axis] for axis in outer]):
+        index.update(zip(outer, leading))
+        total = reduced(order[len(outer) :], inner)
+        for trailing in nest(total.shape):
+            index.update(zip(inner, trailing))
+            result[[index[axis] for axis in kept]] = total[trailing]
+    return result
+
+
+def _lines(result: View, axis: int) -> Iterator[Callable[[Value], Index]]:
+    """Parallel loops over the other axes. Each gives the map from a position along `axis` to an index."""
+    for others in nest([*result.shape[:axis], *result.shape[axis + 1 :]]):
+        yield lambda position, others=others: (*others[:axis], position, *others[axis:])  # type: ignore[misc]
+
+
+def _combined(combine: str, old: Scalar, new: Scalar) -> Scalar:
+    if isinstance(old, loops.Complex):
+        return old + new if combine == "sum" else old * new
+    return combined(combine, old, new)
+
+
+@lowers(reduction.prefix_p)
+def _prefix(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axis: int, reverse: bool) -> Tensor:
+    result, length, start = (
+        scope.allocate(equation.outputs[0]),
+        x.shape[axis],
+        number(reduction.identity(combine, x.dtype), x.dtype),
+    )
+    is_blocked = (
+        combine == "sum" and dtypes.is_inexact(x.dtype) and (length.known is None or length.known > SUM_BLOCK)
+    )
+    for at in _lines(result, axis):
+        # A long running sum restarts in each block, so that its error does not grow with its length.
+        before, error = variable(start), variable(start)
+        for block in loop(loops.ceil_divide(length, SUM_BLOCK) if is_blocked else 1):
+            running, base = variable(error.value if is_blocked else start), before.value
+            for step in loop(loops.minimum(length - block * SUM_BLOCK, SUM_BLOCK) if is_blocked else length):
+                position = step + block * SUM_BLOCK
+                index = at(length - 1 - position if reverse else position)
+                running.value = _combined(combine, running.value, x[index])
+                result[index] = base + running.value if is_blocked else running.value
+            if is_blocked:
+                before.value = base + running.value
+                lost = running.value - (before.value - base)
+                error.value = loops.select(loops.eq(lost - lost, 0), lost, 0)
+    return result
+
+
+@lowers(reduction.recurrence_p)
+def _recurrence(
+    scope: Scope, equation: Equation, factors: Tensor, terms: Tensor, *, axis: int, reverse: bool
+) -> Tensor:
+    result = scope.allocate(equation.outputs[0])
+    first = terms.shape[axis] - 1 if reverse else 0
+    for at in _lines(result, axis):
+        previous = variable(number(0, terms.dtype))
+        for position in loop(terms.shape[axis], reverse=reverse):
+            carried = loops.select(loops.eq(position, first), 0, factors[at(position)] * previous.value)
+            result[at(position)] = previous.value = carried + terms[at(position)]
+    return result

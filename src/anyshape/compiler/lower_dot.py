@@ -1,0 +1,80 @@
+"""`dot` as a batch of matrix products."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from anyshape.core import ArrayType, Equation, Primitive
+from anyshape.kernels.matmul import matmul
+from anyshape.loops import Dense, Index, const, nest
+from anyshape.ops.contraction import Labels, dot_p, roles
+
+from .scope import Scope, lowers
+from .tensors import Tensor, combining, contiguous, copy_of, rereadable, temporary
+
+
+class _RowMajor(Primitive):
+    """The identity, stored in row-major order. It lets a change of layout leave a loop."""
+
+    def infer(self, x: ArrayType) -> ArrayType:
+        return x
+
+    def compute(self, x: Any) -> Any:
+        return x
+
+
+row_major_p = _RowMajor("row_major")
+
+
+@lowers(row_major_p)
+def _row_major(scope: Scope, equation: Equation, x: Tensor) -> Tensor:
+    return contiguous(x)
+
+
+def _grouped(x: Any, labels: Labels, groups: Sequence[Labels]) -> Any:
+    """`x` with one axis for each group of labels."""
+    axes = [[labels.index(label) for label in group] for group in groups]
+    shape = [math.prod((x.shape[axis] for axis in group), start=const(1)) for group in axes]
+    fastest = lambda number: max(map(x.memory_order.index, axes[number]), default=-1)
+    order = sorted(range(len(axes)), key=fastest)
+    if all(len(group) <= 1 for group in axes):
+        places = [
+            next(number for number, group in enumerate(axes) if axis in group) for axis in range(len(labels))
+        ]
+        return x.mapped(shape, lambda index: [index[place] for place in places], order)
+    wanted = tuple(axis for number in order for axis in axes[number])
+    stored = x if isinstance(x, Dense) and x.memory_order == wanted else copy_of(x, wanted)
+    merged = stored.transposed(wanted).reshaped([shape[number] for number in order])
+    return merged.transposed([order.index(number) for number in range(len(axes))])
+
+
+@lowers(dot_p)
+def _dot(
+    scope: Scope, equation: Equation, x: Tensor, y: Tensor, *, left: Labels, right: Labels, out: Labels
+) -> Any:
+    (var,), (batch, rows, inner, columns) = equation.outputs, roles(left, right, out)
+    x, y = rereadable(x) if columns else x, rereadable(y) if rows else y
+    shape = scope.shape(var.type)
+    if not inner:
+        pick = lambda index, labels: [index[out.index(label)] for label in labels]
+        return combining(
+            x.dtype, shape, lambda index: x[pick(index, left)] * y[pick(index, right)], [x, y], 1
+        )
+    inner = tuple(left[axis] for axis in x.memory_order if left[axis] in inner)
+    each = [(label,) for label in batch]
+    x, y = _grouped(x, left, [*each, rows, inner]), _grouped(y, right, [*each, inner, columns])
+    if len(rows) > 1 or len(columns) > 1:
+        total, result = (
+            None,
+            temporary(x.dtype, shape, [out.index(label) for label in batch + rows + columns]),
+        )
+    else:
+        total = scope.accumulator(var)
+        result = total or scope.allocate(
+            var, [out.index(label) for label in (*batch, *(k for k in out if k not in batch))]
+        )
+    products = _grouped(result, out, [*each, rows, columns])
+    index: Index
+    for index in nest(products.shape[:-2]):
+        matmul(products.item(*index), x.item(*index), y.item(*index), total is not None, scope.context.target)
+    return None if total else result

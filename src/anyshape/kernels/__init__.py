@@ -1,0 +1,1 @@
+"""Scalar math, matrix products, factorisations and sorting, written with the builder of `loops`."""

@@ -1,0 +1,68 @@
+"""The loops that kernels are written with. Python runs each body once, to build it."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+
+from anyshape.core import DType
+from anyshape.ops.reduction import identity
+
+from .builder import counted, while_flag
+from .complex import Scalar, number
+from .ir import Index, Order, Value
+from .views import Extent, View, variable
+
+
+def loop(start: Extent, stop: Extent | None = None, reverse: bool = False) -> Iterator[Value]:
+    """`for i in loop(n):` or `loop(start, stop)` builds a sequential loop."""
+    first, last = (0, start) if stop is None else (start, stop)
+    for step in counted(last - first, Order.BACKWARD if reverse else Order.FORWARD):
+        yield step + first
+
+
+def parallel(
+    start: Extent,
+    stop: Extent | None = None,
+    reduces: Sequence[View] = (),
+    combine: str = "sum",
+    lanes: int = 0,
+) -> Iterator[Value]:
+    """A loop whose iterations are independent, apart from updates to the whole buffers of `reduces`.
+
+    The scheduler may give it SIMD lanes and threads. `lanes` insists on that many lanes; 1 forbids them.
+    """
+    first, last = (0, start) if stop is None else (start, stop)
+    for step in counted(last - first, Order.PARALLEL, {view.buffer: combine for view in reduces}, lanes):
+        yield step + first
+
+
+def nest(shape: Sequence[Extent]) -> Iterator[Index]:
+    """Parallel loops over every index of `shape`."""
+    if not shape:
+        yield ()
+        return
+    for first in parallel(shape[0]):
+        for rest in nest(shape[1:]):
+            yield first, *rest
+
+
+def repeat_while(flag: View) -> contextlib.AbstractContextManager[None]:
+    """`with repeat_while(flag):` builds a loop that runs while the bool variable `flag` is true."""
+    return while_flag(flag.buffer)
+
+
+def fill(view: View, element: Callable[[Index], Scalar], combine: str | None = None) -> None:
+    """Write, or combine, `element(index)` into every element, in the order of memory."""
+    order = view.memory_order
+    for ordered in nest([view.shape[axis] for axis in order]):
+        index = tuple(ordered[order.index(axis)] for axis in range(len(order)))
+        view.update(index, element(index), combine)
+
+
+def reduce_over(
+    extent: Extent, term: Callable[[Value], Scalar], dtype: DType, combine: str = "sum"
+) -> Scalar:
+    """The terms for `range(extent)` combined, in any order."""
+    result = variable(number(identity(combine, dtype), dtype))
+    for position in parallel(extent, reduces=[result], combine=combine):
+        result.update((), term(position), combine)
+    return result.value

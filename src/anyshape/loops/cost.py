@@ -1,0 +1,165 @@
+"""The cost model, in rough cycles, and with it the choice of the loop in each nest that gets SIMD lanes."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anyshape.core.dtypes import FLOAT32
+
+from . import ir
+from .ir import Buffer, Order, Statement, Value
+from .strides import Strides
+from .target import Target
+
+GUESSED_SIZE = 48
+GUESSED_TRIPS = 8
+_SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0, "fmod": 30.0}
+_SCALAR_ONLY = ("quotient", "fmod")
+_ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
+    "add": operator.add, "sub": operator.sub, "mul": operator.mul, "min": min, "max": max,
+    "shr": lambda x, count: x / 2 ** min(count, 64), "quotient": lambda x, y: x / (y or 1),
+}  # fmt: skip
+# Lanes go across items only if one item's state, in bytes, leaves room in the cache for several.
+_MOST_PRIVATE_BYTES = 48_000
+
+
+def operation_cost(statement: Statement) -> float:
+    if type(statement) is not Value:
+        return 100.0 if isinstance(statement, ir.Call) else 0.0 if isinstance(statement, ir.Alloc) else 0.7
+    if statement.op == "call":
+        # A routine's branches are for rare input.
+        return sum(map(operation_cost, statement.attr.traced(statement).body))
+    return _SLOW.get(statement.op, 0.4 if statement.dtype.kind == "f" else 0.15)
+
+
+def code_size(block: Sequence[Statement]) -> int:
+    calls = (x for x in ir.walk(block) if isinstance(x, Value) and x.op == "call")
+    return sum(1 for _ in ir.walk(block)) + sum(code_size(call.attr.traced(call).body) for call in calls)
+
+
+class LanePlan:
+    """`lanes` has the loops to vectorise. `speedup` has how much faster than scalar code each will run."""
+
+    def __init__(self, block: Sequence[Statement], target: Target) -> None:
+        self.target = target
+        self.lanes: dict[ir.Loop, int] = {}
+        self.speedup: dict[ir.Loop, float] = {}
+        self._sizes: dict[Value, float] = {}
+        for statement in ir.walk(block):
+            if isinstance(statement, ir.Loop):
+                self._sizes[statement.index] = self.size(statement.extent) / 2
+            elif type(statement) is Value and statement.dtype.kind == "i":
+                self._estimate(statement)
+        self._best(block)
+
+    def _estimate(self, value: Value) -> None:
+        if value.op in _ESTIMATES:
+            self._sizes[value] = _ESTIMATES[value.op](*map(self.size, value.args))
+        elif value.op in ("select", "typical"):
+            self._sizes[value] = (
+                min(map(self.size, value.args[-2:])) if value.op == "select" else self.size(value.args[0])
+            )
+
+    def size(self, value: Value) -> float:
+        return float(value.attr if value.op == "const" else self._sizes.get(value, GUESSED_SIZE))
+
+    def trips(self, statement: Statement) -> float:
+        if isinstance(statement, ir.Loop):
+            return max(self.size(statement.extent), 1)
+        return GUESSED_TRIPS if isinstance(statement, ir.While) else 1
+
+    def _best(self, block: Sequence[Statement]) -> float:
+        total = 0.0
+        for statement in block:
+            if not statement.body:
+                total += operation_cost(statement)
+                continue
+            cost = self.trips(statement) * self._best(statement.body) + 2
+            if isinstance(statement, ir.Loop) and statement.order is Order.PARALLEL and statement.lanes != 1:
+                cost = self._consider(statement, cost)
+            total += cost
+        return total
+
+    def _consider(self, loop: ir.Loop, cost_without: float) -> float:
+        inside = list(ir.walk(loop.body))
+        if any(isinstance(statement, ir.Call) for statement in inside):
+            return cost_without
+        width = native_lanes(loop, self.target)
+        inner_loops = [x for x in inside if isinstance(x, ir.Loop | ir.While)]
+        strides, trips = Strides(loop), self.trips(loop)
+        cost = math.ceil(trips / width) * self._vector_cost(loop.body, strides, loop, width) + 2
+        cost += sum(5 * self._elements(buffer) for buffer in loop.reduces)
+        if not loop.lanes:
+            private = sum(
+                self._elements(buffer) * buffer.dtype.itemsize for buffer in [*strides.private, *loop.reduces]
+            )
+            # Lanes within an item need no interleaving and never idle, so they win a near tie.
+            margin = 0.75 if any(inner in self.lanes for inner in inner_loops) else 0.9
+            if (
+                cost >= margin * cost_without
+                or private > _MOST_PRIVATE_BYTES
+                or not self._grows_slowly(strides)
+            ):
+                return cost_without
+        for inner in inner_loops:
+            self.lanes.pop(inner, None)  # type: ignore[call-overload]
+        self.lanes[loop] = loop.lanes or self._lane_count(loop, width, bool(inner_loops))
+        self.speedup[loop] = max(trips * self._vector_cost(loop.body, None, loop, 1) / cost, 1)
+        return cost
+
+    def _elements(self, buffer: Buffer) -> float:
+        return self.size(buffer.shape[0])
+
+    def _grows_slowly(self, strides: Strides) -> bool:
+        """Whether each private buffer is at most linear in the sizes that are not known."""
+
+        def degree(size: Value) -> int:
+            if size.op in ("const", "index") or size.dtype.kind != "i":
+                return 0
+            degrees = [degree(arg) for arg in size.args] if type(size) is Value else []
+            return sum(degrees) if size.op == "mul" else max(degrees, default=1)
+
+        return all(degree(buffer.shape[0]) <= 1 for buffer in strides.private)
+
+    def _lane_count(self, loop: ir.Loop, width: int, has_loops: bool) -> int:
+        """Several registers at a time hide latency, where the code is small enough to repeat."""
+        size = code_size(loop.body)
+        carried = sum(self._elements(buffer) for buffer in loop.reduces)
+        registers = 4 if size <= 24 and carried <= 2 else 2 if size <= 160 and carried <= 6 else 1
+        if loop.extent.op != "const":
+            return width * registers
+        is_one_step = loop.extent.attr <= width * (4 if size <= 80 and carried <= 2 else registers)
+        return int(loop.extent.attr) if is_one_step else width * registers
+
+    def _vector_cost(
+        self, block: Sequence[Statement], strides: Strides | None, loop: ir.Loop, width: int
+    ) -> float:
+        total = 0.0
+        for statement in block:
+            if statement.body:
+                diverges = strides is not None and any(strides.of(x) != 0 for x in statement.operands)
+                inner = self._vector_cost(statement.body, strides, loop, width)
+                total += self.trips(statement) * inner * (1.25 if diverges else 1) + 2
+                continue
+            cost = operation_cost(statement)
+            if strides and isinstance(statement, ir.Load | ir.Store):
+                stride = strides.of(statement.index[0])
+                is_private = statement.buffer in strides.private or statement.buffer in loop.reduces
+                is_adjacent = (
+                    stride == 0
+                    if is_private
+                    else stride == 1 or (stride == 0 and isinstance(statement, ir.Load))
+                )
+                cost *= 1 if is_adjacent else 1.3 * width
+            elif isinstance(statement, Value) and statement.op in _SCALAR_ONLY:
+                cost *= width
+            total += cost
+        return total
+
+
+def native_lanes(loop: ir.Loop, target: Target) -> int:
+    """How many of the loop's widest floats, or else of the widest elements that it moves, fill a register."""
+    moved = [x.buffer.dtype for x in ir.walk(loop.body) if isinstance(x, ir.Load | ir.Store)]
+    floats = [dtype for dtype in moved if dtype.kind == "f"]
+    return min(16, *map(target.lanes, floats or moved or [FLOAT32]))

@@ -1,0 +1,82 @@
+"""Gives every buffer one axis, and merges nested loops that walk memory as one loop would."""
+
+import math
+from collections.abc import Sequence
+
+from anyshape.core.dtypes import FLOAT64
+
+from . import builder, ir
+from .arithmetic import convert, select
+from .ir import Buffer, Function, Index, Order, Value
+from .rewrite import Rewriter
+from .strides import Strides
+from .views import flat_position
+
+TOO_MANY = 2**56
+"""Stands for any count of elements that might overflow. No allocation of it succeeds."""
+
+
+def _element_count(shape: Sequence[Value]) -> Value:
+    count: Value = math.prod(shape, start=builder.const(1))
+    if all(size.op == "const" for size in shape):
+        return builder.const(min(math.prod(size.attr for size in shape), TOO_MANY))
+    if len(shape) == 1:
+        return count
+    first, *others = (convert(size, FLOAT64) for size in shape)
+    return select(math.prod(others, start=first) < TOO_MANY, count, TOO_MANY)
+
+
+class _Flattener(Rewriter):
+    def shape(self, buffer: Buffer) -> tuple[Value, ...]:
+        return (_element_count(self.get_all(buffer.shape)),)
+
+    def place(self, buffer: Buffer, index: Index) -> tuple[Buffer, Index]:
+        shape, last = self.get_all(buffer.shape), max(len(index) - 1, 0)
+        extents = [*shape[:last], math.prod(shape[last:], start=builder.const(1))]
+        return self.buffers[buffer], (flat_position(extents, self.get_all(index)),)
+
+
+def flatten(function: Function) -> Function:
+    return _Flattener().run(function)
+
+
+def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
+    """The loop that `loop` can merge with."""
+    *before, inner = loop.body
+    if not (isinstance(inner, ir.Loop) and all(type(statement) is Value for statement in before)):
+        return None
+    is_free = loop.order is inner.order is Order.PARALLEL and not (loop.lanes or inner.lanes)
+    if not is_free or inner.extent.op != "const" or loop.reduces != inner.reduces:
+        return None
+    outer_strides, inner_strides = Strides(loop), Strides(inner)
+    for statement in ir.walk(loop.body):
+        if (
+            isinstance(statement, Value)
+            and statement.op in ("add", "sub", "mul")
+            and statement.dtype == loop.index.dtype
+        ):
+            continue
+        for operand in statement.operands:
+            outer, step = outer_strides.of(operand), inner_strides.of(operand)
+            # What varies in a way that is not linear came from an operand that has passed this test.
+            is_index = operand.op in ("index", "add", "sub", "mul") and operand.dtype == loop.index.dtype
+            if is_index and (step is None or outer != step * inner.extent.attr):
+                return None
+    return inner
+
+
+class _Merger(Rewriter):
+    def loop(self, loop: ir.Loop) -> None:
+        nest = [loop]
+        while inner := _only_inner_loop(nest[-1]):
+            nest.append(inner)
+        extent = math.prod((self.get(inner.extent) for inner in nest[1:]), start=self.get(loop.extent))
+        for index in builder.counted(extent, loop.order, self.reduced(loop), loop.lanes):
+            for outer in nest[:-1]:
+                self.values[outer.index] = builder.const(0)
+                self.block(outer.body[:-1])
+            self.iteration(nest[-1], index)
+
+
+def merge_nests(function: Function) -> Function:
+    return _Merger().run(function)

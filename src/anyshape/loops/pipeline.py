@@ -1,0 +1,36 @@
+"""The passes, in order: from loops as the compiler lowers them to loops that are ready for LLVM."""
+
+import functools
+from collections.abc import Callable
+
+from anyshape import config
+
+from .checker import check_function
+from .dead_code import without_dead_code
+from .flatten import flatten, merge_nests
+from .fuse import fuse
+from .ir import Function
+from .schedule import schedule
+from .target import Target
+from .unroll import unroll
+from .vectorize import vectorize
+
+
+def optimize(function: Function, target: Target) -> Function:
+    passes: list[Callable[[Function], Function]] = [
+        without_dead_code,
+        fuse,
+        flatten,
+        without_dead_code,
+        merge_nests,
+        functools.partial(schedule, target=target),
+        functools.partial(vectorize, target=target),
+        without_dead_code,
+        unroll,
+        without_dead_code,
+    ]
+    for run in [lambda unchanged: unchanged, *passes]:
+        function = run(function)
+        if config.check_ir:
+            check_function(function)
+    return function

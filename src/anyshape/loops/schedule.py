@@ -1,0 +1,191 @@
+"""The scheduler: it gives loops SIMD lanes and threads, blocks long sums, and expands routines.
+
+Work is cut into chunks by the sizes alone, and partial results are combined in order, so the number of threads
+never changes a result.
+"""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from anyshape.core.dtypes import FLOAT64, INT64
+from anyshape.ops.reduction import identity
+
+from . import builder, ir
+from .arithmetic import apply, ceil_divide, convert, maximum, minimum
+from .builder import const, counted
+from .cost import GUESSED_SIZE, GUESSED_TRIPS, LanePlan, operation_cost
+from .ir import Buffer, Function, Order, Statement, Value
+from .rewrite import Rewriter
+from .target import Target
+
+CHUNK_CYCLES = 16_000
+"""The least work that is worth handing to another thread."""
+MOST_CHUNKS = 64
+SUM_BLOCK = 256
+"""How many terms a lane adds up before it starts a new partial sum."""
+_MOST_PARTIAL_BYTES = 1 << 26
+_FEWEST_ITERATIONS_FOR_THREADS = 8
+
+
+class _Work:
+    """The cycles that one iteration of a loop takes, as a value that can be computed before the loop."""
+
+    def __init__(self, scheduler: "_Scheduler", loop: ir.Loop) -> None:
+        self.scheduler, self.inside = scheduler, set(ir.walk([loop]))
+        self.extents = {x.index: x.extent for x in self.inside if isinstance(x, ir.Loop)}
+        self.estimates: dict[Value, Value] = {}
+
+    def estimate(self, size: Value, depth: int = 0) -> Value:
+        if size not in self.estimates:
+            self.estimates[size] = self._estimate(size, depth + 1)
+        return self.estimates[size]
+
+    def _estimate(self, size: Value, depth: int) -> Value:
+        if size in self.extents:
+            return self.estimate(self.extents[size], depth) >> 1
+        if size not in self.inside:
+            return self.scheduler.get(size)
+        if size.op == "typical":
+            return self.estimate(size.args[1], depth)
+        if type(size) is not Value or size.op in ("call", "quotient") or depth > 40:
+            return const(GUESSED_SIZE, size.dtype) if size.op != "quotient" else self._ratio(size, depth)
+        return apply(size.op, tuple(self.estimate(arg, depth) for arg in size.args), size.dtype, 1, size.attr)
+
+    def _ratio(self, quotient: Value, depth: int) -> Value:
+        return self.estimate(quotient.args[0], depth) // self.estimate(quotient.args[1], depth)
+
+    def of(self, block: Sequence[Statement]) -> Value | float:
+        total: Value | float = sum(operation_cost(statement) for statement in block if not statement.body)
+        for statement in block:
+            if isinstance(statement, ir.Loop):
+                total += self.trips(statement) * (self.of(statement.body) / self.scheduler.speedup(statement))
+            elif statement.body:
+                total += (GUESSED_TRIPS if isinstance(statement, ir.While) else 1) * self.of(statement.body)
+        return total
+
+    def trips(self, loop: ir.Loop) -> Value | float:
+        return _as_float(self.estimate(loop.extent))
+
+
+def _as_float(count: Value) -> Value | float:
+    return float(count.attr) if count.op == "const" else convert(count, FLOAT64)
+
+
+def _as_count(amount: Value | float) -> Value:
+    return convert(amount, INT64) if isinstance(amount, Value) else const(min(amount, 2**62))
+
+
+class _Scheduler(Rewriter):
+    def __init__(self, function: Function, target: Target) -> None:
+        super().__init__()
+        self.plan, self.target = LanePlan(function.body, target), target
+        self.may_use_threads = True
+
+    def speedup(self, loop: ir.Loop) -> float:
+        return self.plan.speedup[loop] if loop in self.plan.lanes else 1.0
+
+    def value(self, value: Value) -> None:
+        if value.op == "typical":
+            self.values[value] = self.get(value.args[0])
+        elif value.op == "call":
+            inlined = value.attr.traced(value)
+            self.values.update(zip(inlined.params, self.get_all(value.args)))
+            self.block(inlined.body)
+            self.values[value] = self.get(inlined.result)
+        else:
+            super().value(value)
+
+    def loop(self, loop: ir.Loop) -> None:
+        extent, previous = self.get(loop.extent), self.may_use_threads
+        chunks = self._chunk_count(loop) if previous and loop.order is Order.PARALLEL else None
+        self.may_use_threads = previous and chunks is None and loop not in self.plan.lanes
+        if chunks is None:
+            self._blocked(loop, const(0), extent)
+        else:
+            self._threaded(loop, extent, chunks)
+        self.may_use_threads = previous
+
+    def _chunk_count(self, loop: ir.Loop) -> Value | None:
+        """`None` if the loop is never worth threads, or if the loops inside it are the better place for them."""
+        if any(isinstance(x, ir.Call) and x.ordered for x in ir.walk(loop.body)):
+            return None
+        work = _Work(self, loop)
+        cycles = work.trips(loop) * (work.of(loop.body) / self.speedup(loop))
+        is_short = loop.extent.op == "const" and loop.extent.attr < _FEWEST_ITERATIONS_FOR_THREADS
+        if is_short and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
+            return None
+        partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
+        chunks = minimum(_as_count(cycles / (CHUNK_CYCLES + 2 * _as_float(partial_bytes))), MOST_CHUNKS)
+        if loop.reduces:
+            chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
+        return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)
+
+    def _threaded(self, loop: ir.Loop, extent: Value, chunks: Value) -> None:
+        lanes = self.plan.lanes.get(loop, 1)
+        length = maximum(ceil_divide(extent, chunks * lanes), 1) * lanes
+        chunks = ceil_divide(extent, length)
+        totals = {old: self.buffers[old] for old in loop.reduces}
+        partials = {old: builder.alloc(new.dtype, [chunks * new.shape[0]]) for old, new in totals.items()}
+        for chunk in counted(chunks, Order.THREADS):
+            with self._private_sums(loop) as sums:
+                self._blocked(loop, chunk * length, minimum(length, extent - chunk * length))
+            for old, private in sums.items():
+                for k in self._elements(private):
+                    builder.store(partials[old], (chunk * private.shape[0] + k,), builder.load(private, (k,)))
+        for old, total in totals.items():
+            for chunk in counted(chunks):
+                for k in self._elements(total):
+                    builder.store(
+                        total,
+                        (k,),
+                        builder.load(partials[old], (chunk * total.shape[0] + k,)),
+                        loop.reduces[old],
+                    )
+
+    def _blocked(self, loop: ir.Loop, start: Value, count: Value) -> None:
+        block = SUM_BLOCK * self.plan.lanes.get(loop, 1)
+        has_float_sum = any(b.dtype.kind == "f" and combine == "sum" for b, combine in loop.reduces.items())
+        if not has_float_sum or (count.op == "const" and count.attr <= 2 * block):
+            return self._run(loop, start, count)
+        # Clearing and adding a partial sum must stay cheap beside the terms that go into it.
+        elements = sum((self.buffers[buffer].shape[0] for buffer in loop.reduces), const(0))
+        cycles = _Work(self, loop).of(loop.body) / self.speedup(loop) * block
+        length = maximum(_as_count(2 * _as_float(elements) / (cycles + 1)), 1) * block
+        order = Order.BACKWARD if loop.order is Order.BACKWARD else Order.FORWARD
+        for number in counted(ceil_divide(count, length), order):
+            with self._private_sums(loop) as sums:
+                self._run(loop, start + number * length, minimum(length, count - number * length))
+            for old, private in sums.items():
+                for k in self._elements(private):
+                    builder.store(self.buffers[old], (k,), builder.load(private, (k,)), loop.reduces[old])
+
+    def _run(self, loop: ir.Loop, start: Value, count: Value) -> None:
+        for step in counted(count, loop.order, self.reduced(loop), self.plan.lanes.get(loop, 1)):
+            self.iteration(loop, step + start)
+
+    @contextlib.contextmanager
+    def _private_sums(self, loop: ir.Loop) -> Iterator[dict[Buffer, Buffer]]:
+        """A block in which the loop's updates go to fresh buffers."""
+        totals = {old: self.buffers[old] for old in loop.reduces}
+        sums = {old: builder.alloc(total.dtype, total.shape) for old, total in totals.items()}
+        for old, private in sums.items():
+            for k in self._elements(private):
+                builder.store(private, (k,), const(identity(loop.reduces[old], old.dtype), old.dtype))
+        self.buffers.update(sums)
+        yield sums
+        self.buffers.update(totals)
+
+    def _elements(self, buffer: Buffer) -> Iterator[Value]:
+        size, lanes = buffer.shape[0], 2 * self.target.lanes(buffer.dtype)
+        return counted(size, Order.PARALLEL, lanes=min(lanes, size.attr) if size.op == "const" else lanes)
+
+
+def _has_long_parallel_loop(block: Sequence[Statement]) -> bool:
+    """Whether the block starts a parallel loop, outside any sequential one, with room for many chunks."""
+    loops = [x for x in block if isinstance(x, ir.Loop) and x.order is Order.PARALLEL]
+    is_long = lambda loop: loop.extent.op != "const" or loop.extent.attr >= _FEWEST_ITERATIONS_FOR_THREADS
+    return any(is_long(loop) or _has_long_parallel_loop(loop.body) for loop in loops)
+
+
+def schedule(function: Function, target: Target) -> Function:
+    return _Scheduler(function, target).run(function)

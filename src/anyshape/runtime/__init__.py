@@ -1,0 +1,1 @@
+"""Loading and running machine code: the entry point, scratch memory and threads."""

@@ -1,0 +1,82 @@
+"""A function of the loop IR as machine code that Python can call."""
+
+import ctypes
+import struct
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anyshape.codegen import abi
+from anyshape.codegen.emit import emit_module
+from anyshape.codegen.machine import host_target
+from anyshape.core import Data
+from anyshape.loops.ir import Function
+from anyshape.loops.pipeline import optimize
+
+from . import threads, workspace
+from .linker import link
+
+_loading = threading.RLock()
+
+
+class Context:
+    """What the calls back into Python leave behind, during one call of a function."""
+
+    def __init__(self, sites: Sequence[Any]) -> None:
+        self.sites = sites
+        self.results: dict[int, Data] = {}
+        self.error: BaseException | None = None
+
+    def handle(self, number: int, words: Any) -> int:
+        site = self.sites[number]
+        try:
+            if not isinstance(site, abi.ResultRequest):
+                site(words)
+                return 1
+            result = self.results[site.position] = np.empty(words[0], site.dtype)
+            return result.ctypes.data
+        except BaseException as error:
+            self.error = self.error or error
+            return 0
+
+
+class Loaded:
+    def __init__(self, function: Function) -> None:
+        self.function = optimize(function, host_target())
+        self.module = emit_module(self.function)
+        with _loading:
+            self._library = link(self.module, ["main"], self._resolve)
+            self.enter, self.address = workspace.entry_point(), self._library["main"]
+        self.calls_python = "anyshape.call_python" in self.module.imports
+
+    def _resolve(self, name: str) -> int:
+        if name in self.module.natives:
+            return self.module.natives[name].address()
+        return workspace.addresses().get(name) or threads.addresses()[name]
+
+    def __call__(self, *arrays: Data) -> dict[int, Data]:
+        """Run on the vector of sizes and the arguments. Return the outputs that the function allocated."""
+        context = Context(self.module.sites)
+        self.settle(self.enter(self.address, context, *arrays), context, arrays)
+        return context.results
+
+    def settle(self, outcome: bytes, context: Any, arrays: Sequence[Data]) -> None:
+        """Finish a call of `enter`: repeat it on well laid out arrays, or raise its failure."""
+        if len(outcome) == 1:
+            outcome = self.enter(self.address, context, *(np.require(x, requirements="CA") for x in arrays))
+        if not outcome:
+            return
+        item, site, *values = struct.unpack(f"{abi.FAILURE_WORDS}q", outcome)
+        if site == abi.PYTHON_RAISED:
+            raise context.error
+        if site == abi.OUT_OF_MEMORY:
+            raise MemoryError(f"Cannot allocate {values[0]:,} bytes for an intermediate array.")
+        raise self.module.sites[site].exception(values, item if item >= 0 else None)
+
+
+def array_at(address: int, shape: Sequence[int], dtype: Any) -> Data:
+    """The memory that compiled code has handed to a Python function. It is valid only during that call."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)

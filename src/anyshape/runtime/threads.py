@@ -1,0 +1,170 @@
+"""The thread pool, written with the loop IR's builder.
+
+The caller of a job takes tasks too, so it never waits for a worker to wake. Workers spin briefly between jobs and
+then sleep. One job has the pool at a time; a caller that finds it busy does all of its own tasks.
+"""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+from anyshape.codegen import abi
+from anyshape.codegen.machine import host_target
+from anyshape.codegen.system import (
+    address_of,
+    as_long_as,
+    atomically,
+    call_address,
+    call_c,
+    compare_and_swap,
+    on_stack,
+    read,
+    spin_hint,
+    system_module,
+    write,
+)
+from anyshape.core.dtypes import BOOL
+from anyshape.loops import Value, const, eq, loop, minimum, ne, variable, when
+from anyshape.loops.ir import NO_FAILURE
+
+from . import workspace as workspaces
+from .linker import link_for_good, process_symbol
+
+MOST_THREADS = 256
+_SPINS = 5000  # About a tenth of a millisecond.
+
+# The words of the pool, and of each worker after them. Each group has a cache line of its own.
+_WANTED, _STARTED, _BUSY, _STATE, _JOB, _WORKERS = 0, 1, 2, 8, 9, 16
+_ASLEEP, _LOCK, _WORKER_WORDS = 0, 1, 8
+# The state counts jobs from bit 32. Below that are a bit for an open job and the number of workers in it.
+_OPEN = 1 << 31
+# The words of a job, after those of its lowest failure.
+_TASK, _CAPTURED, _COUNT, _NEXT, _CONTEXT, _FAILED_TASK, _FAILURE_LOCK, _JOB_WORDS = range(
+    abi.FAILURE_WORDS, abi.FAILURE_WORDS + 8
+)
+
+_pool = (ctypes.c_int64 * (_WORKERS + MOST_THREADS * _WORKER_WORDS))()
+_POOL = ctypes.addressof(_pool)
+# Workers read this memory until the process ends.
+ctypes.pythonapi.Py_IncRef(ctypes.py_object(_pool))
+
+
+def _copy_failure(source: Value, destination: Value) -> None:
+    for word in range(abi.FAILURE_WORDS):
+        write(destination, word, read(source, word))
+
+
+def take_tasks(job: Value, workspace: Value) -> None:
+    number = variable(atomically("add", job, _NEXT, 1))
+    with as_long_as(lambda: number.value < read(job, _COUNT)):
+        call_address(read(job, _TASK), read(job, _CAPTURED), workspace, number.value)
+        item = read(workspace, abi.FAILED_ITEM)
+        with when(ne(item, NO_FAILURE)):
+            with as_long_as(lambda: ne(atomically("xchg", job, _FAILURE_LOCK, 1), 0)):
+                call_c("sched_yield")
+            lowest = read(job, abi.FAILED_ITEM)
+            with when((item < lowest) | (eq(item, lowest) & (number.value < read(job, _FAILED_TASK)))):
+                _copy_failure(workspace, job)
+                write(job, _FAILED_TASK, number.value)
+            write(job, _FAILURE_LOCK, 0)
+            write(workspace, abi.FAILED_ITEM, NO_FAILURE)
+        number.value = atomically("add", job, _NEXT, 1)
+
+
+def work(worker: Value) -> None:
+    workspace, last_job, spins = call_c("anyshape.new_workspace"), variable(0), variable(0)
+    is_new = lambda state: ne(state & _OPEN, 0) & ne(state >> 32, last_job.value)
+    with as_long_as(lambda: const(True, BOOL)):
+        state = read(_POOL, _STATE)
+        with when(is_new(state)), when(eq(compare_and_swap(_POOL, _STATE, state, state + 1), state)):
+            job = read(_POOL, _JOB)
+            write(workspace, abi.CONTEXT, read(job, _CONTEXT))
+            call_c("anyshape.take_tasks", job, workspace)
+            atomically("add", _POOL, _STATE, -1)
+            call_c("anyshape.trim", workspace)
+            last_job.value, spins.value = state >> 32, 0
+        spin_hint(host_target().triple)
+        spins.value += 1
+        with when(spins.value > _SPINS):
+            atomically("xchg", worker, _ASLEEP, 1)
+            # Whoever clears the flag owes the other a wake-up, unless it is the worker itself.
+            must_wait = variable(~is_new(atomically("add", _POOL, _STATE, 0)))
+            with when(~must_wait.value):
+                must_wait.value = eq(atomically("xchg", worker, _ASLEEP, 0), 0)
+            with when(must_wait.value):
+                call_c("PyThread_acquire_lock", read(worker, _LOCK), 1)
+            spins.value = 0
+
+
+def _worker(number: Value) -> Value:
+    return _POOL + (_WORKERS + number * _WORKER_WORDS) * abi.WORD
+
+
+def _share(job: Value, workspace: Value, helpers: Value) -> None:
+    for number in loop(read(_POOL, _STARTED), helpers):
+        lock = call_c("PyThread_allocate_lock")
+        call_c("PyThread_acquire_lock", lock, 1)
+        write(_worker(number), _LOCK, lock)
+        call_c("PyThread_start_new_thread", address_of("anyshape.work"), _worker(number))
+        write(_POOL, _STARTED, number + 1)
+    write(_POOL, _JOB, job)
+    atomically("add", _POOL, _STATE, (1 << 32) + _OPEN)
+    for number in loop(helpers):
+        with when(ne(atomically("xchg", _worker(number), _ASLEEP, 0), 0)):
+            call_c("PyThread_release_lock", read(_worker(number), _LOCK))
+    call_c("anyshape.take_tasks", job, workspace)
+    atomically("and", _POOL, _STATE, ~_OPEN)
+    spins = variable(0)
+    with as_long_as(lambda: ne(read(_POOL, _STATE) & (_OPEN - 1), 0)):
+        spin_hint(host_target().triple)
+        spins.value += 1
+        with when(spins.value > _SPINS):
+            call_c("sched_yield")
+    write(_POOL, _BUSY, 0)
+
+
+def run_tasks(workspace: Value, task: Value, captured: Value, count: Value) -> None:
+    with when(eq(count, 1)):
+        call_address(task, captured, workspace, 0)
+    with when(count > 1):
+        job, helpers = on_stack(_JOB_WORDS), minimum(read(_POOL, _WANTED), count - 1)
+        fields = {_TASK: task, _CAPTURED: captured, _COUNT: count, _CONTEXT: read(workspace, abi.CONTEXT)}
+        for word in range(_JOB_WORDS):
+            write(job, word, NO_FAILURE if word == abi.FAILED_ITEM else fields.get(word, 0))
+        with when(helpers > 0), when(eq(compare_and_swap(_POOL, _BUSY, 0, 1), 0)):
+            _share(job, workspace, helpers)
+        call_c("anyshape.take_tasks", job, workspace)
+        _copy_failure(job, workspace)
+
+
+def default_thread_count() -> int:
+    """ANYSHAPE_NUM_THREADS, or the number of processors that this process may use."""
+    if setting := os.environ.get("ANYSHAPE_NUM_THREADS"):
+        if not setting.isdecimal() or int(setting) < 1:
+            raise ValueError(f"ANYSHAPE_NUM_THREADS must be a positive integer, not {setting!r}.")
+        return int(setting)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def set_thread_count(count: int) -> None:
+    _pool[_WANTED] = min(count, MOST_THREADS) - 1
+
+
+def _reset() -> None:
+    """A forked child has none of its parent's threads."""
+    ctypes.memset(_pool, 0, ctypes.sizeof(_pool))
+    set_thread_count(default_thread_count())
+
+
+_reset()
+os.register_at_fork(after_in_child=_reset)
+
+
+@functools.cache
+def addresses() -> dict[str, int]:
+    parts: list[Callable[..., Any]] = [take_tasks, work, run_tasks]
+    functions = {f"anyshape.{function.__name__}": function for function in parts}
+    resolve = lambda name: workspaces.addresses().get(name) or process_symbol(name)
+    return link_for_good(system_module(functions), functions, resolve)

@@ -140,7 +140,7 @@ class Compiled:
 
         def call(args: Any, kwargs: Any) -> Any:
             given = {**dict(enumerate(args)), **kwargs, **{place: value for place, _, value in static or ()}}
-            return self._fun(*(given.pop(position) for position in range(len(args))), **given)
+            return self._fun(*[given.pop(position) for position in range(len(args))], **given)
 
         flat = pytrees.Flattened(call, structure)
         sharing_sizes = lambda *xs: flat(*(xs[source] for source in signature.sources))

@@ -1,9 +1,10 @@
 """Differentiate, vectorise and compile NumPy-style code, for sizes known only at run time."""
 
-from . import config, dtypes, errors, flatten_util, lax, numpy, shapes, tree, tree_util, typing
+from . import config, dtypes, errors, flatten_util, lax, nn, numpy, random, scipy, shapes, tree, tree_util, typing
 from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from .api.custom import checkpoint, custom_jvp, custom_vjp
 from .api.inspection import ShapeDtypeStruct, eval_shape, make_ir
+from .api.jacobians import hessian, jacfwd, jacobian, jacrev
 from .api.jit import disable_jit, jit
 from .api.mask import mask, shapecheck
 from .api.ragged import ragged

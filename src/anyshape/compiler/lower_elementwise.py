@@ -7,9 +7,11 @@ from typing import Any
 from anyshape import loops
 from anyshape.core import Atom, DType, Equation, Failure, dtypes
 from anyshape.kernels import arithmetic as kernels
+from anyshape.kernels.threefry import threefry
 from anyshape.loops import Complex, Index, Scalar, fill
 from anyshape.ops import arithmetic, choice, elementwise
 from anyshape.ops.elementwise import Elementwise
+from anyshape.ops.threefry import threefry_p
 
 from .scope import PASSES_SINK, Scope, Sink, lowers
 from .tensors import EXPENSIVE, Tensor, combining
@@ -60,6 +62,7 @@ SCALAR_CODE: dict[Elementwise, Callable[..., Scalar]] = {
     arithmetic.remainder: kernels.remainder,
     arithmetic.sqrt: kernels.sqrt,
     arithmetic.absolute: kernels.absolute,
+    threefry_p: threefry,
     arithmetic.integer_power_p: lambda x, exponent: arithmetic.power_by_squaring(
         x if exponent > 0 else 1 / x, abs(exponent)
     ),

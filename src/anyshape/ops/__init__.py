@@ -14,6 +14,7 @@ from . import (
     indexmap,
     reduction,
     sorting,
+    threefry,
     transcendental,
     update,
 )

@@ -1,0 +1,69 @@
+"""Functions that work along an axis."""
+
+from anyshape import numpy as xp
+from anyshape.core import Array, as_axis, as_shape, dtypes, require
+from anyshape.dims import Dim
+from anyshape.lax import stop_gradient
+from anyshape.numpy._promotion import Axes, dtype_or, promote_inexact
+from anyshape.ops.choice import convert
+from anyshape.ops.indexmap import broadcast, iota, slice_axis
+from anyshape.typing import ArrayLike, DTypeLike
+
+from ._activations import sigmoid
+
+
+def _below_largest(x: ArrayLike, axis: Axes, where: ArrayLike | None) -> Array:
+    """`x` less its maximum, and minus infinity where it is left out."""
+    (x,) = promote_inexact(x)
+    x = x if where is None else xp.where(where, x, -xp.inf)
+    return x - xp.max(stop_gradient(x), axis, keepdims=True, initial=-xp.inf)
+
+
+def softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
+    """`exp(x)`, scaled to sum to 1 along `axis`. An element that `where` leaves out gives 0."""
+    weights = xp.exp(_below_largest(x, axis, where))
+    result = weights / xp.sum(weights, axis, keepdims=True)
+    return result if where is None else xp.where(where, result, 0)
+
+
+def log_softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
+    """The logarithm of `softmax`, without underflow."""
+    shifted = _below_largest(x, axis, where)
+    result = shifted - xp.log(xp.sum(xp.exp(shifted), axis, keepdims=True))
+    return result if where is None else xp.where(where, result, -xp.inf)
+
+
+def standardize(
+    x: ArrayLike,
+    axis: Axes = -1,
+    mean: ArrayLike | None = None,
+    variance: ArrayLike | None = None,
+    epsilon: ArrayLike = 1e-5,
+    where: ArrayLike | None = None,
+) -> Array:
+    """`(x - mean) / sqrt(variance + epsilon)`. A moment that is not given is measured along `axis`."""
+    (x,) = promote_inexact(x)
+    deviation = x - (xp.mean(x, axis, keepdims=True, where=where) if mean is None else mean)
+    if variance is None:
+        variance = xp.mean(xp.square(deviation), axis, keepdims=True, where=where)
+    return deviation / xp.sqrt(xp.add(variance, epsilon))
+
+
+def glu(x: ArrayLike, axis: int = -1) -> Array:
+    """The first half of `x` along `axis`, gated by the sigmoid of the second."""
+    x = xp.asarray(x)
+    axis = as_axis(axis, x.ndim)
+    half = x.shape[axis] // 2
+    require(x.shape[axis], "==", 2 * half, f"glu needs an even size along axis {axis}, not {{0}}.")
+    return slice_axis(x, axis, 0, half) * sigmoid(slice_axis(x, axis, half, half))
+
+
+def one_hot(x: ArrayLike, num_classes: Dim, *, dtype: DTypeLike | None = None, axis: int = -1) -> Array:
+    """A new `axis` of `num_classes` zeros, with a 1 at `x`. A class out of range gives only zeros."""
+    x = xp.asarray(x)
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"one_hot needs integer classes, not {dtypes.describe(x.dtype)}.")
+    axis = as_axis(axis, x.ndim + 1)
+    shape = as_shape((*x.shape[:axis], num_classes, *x.shape[axis:]))
+    classes = broadcast(convert(x, dtypes.INT64), shape, [k for k in range(len(shape)) if k != axis])
+    return convert(classes == iota(shape, axis), dtype_or(dtype))

@@ -76,7 +76,7 @@ def _elements(operands: tuple[Tensor, ...], index: Index) -> list[Scalar]:
 
 
 @lowers(*SCALAR_CODE)
-def _elementwise(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> Tensor:
+def lower_scalar_code(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> Tensor:
     primitive, type_ = equation.primitive, equation.outputs[0].type
     assert isinstance(primitive, Elementwise)
     element = lambda index: SCALAR_CODE[primitive](*_elements(operands, index), **params)
@@ -97,7 +97,7 @@ PASSES_SINK[elementwise.accumulate] = _both_into_sink
 def _accumulate(scope: Scope, equation: Equation, *operands: Tensor | None) -> Tensor | None:
     remaining = [x for x in operands if x is not None]
     if len(remaining) == len(operands):
-        return _elementwise(scope, equation, *remaining)
+        return lower_scalar_code(scope, equation, *remaining)
     type_ = equation.outputs[0].type
     element = lambda index: _elements(tuple(remaining), index)[0]
     return combining(type_.dtype, scope.shape(type_), element, remaining, 0) if remaining else None

@@ -1,0 +1,96 @@
+"""Exponentials, from `exp(x) = 2 ** n * exp(r)` with `abs(r) <= log(2) / 2`."""
+
+import math
+from typing import NamedTuple
+
+from anyshape.loops import Value, fma, routine
+from anyshape.loops.arithmetic import select
+
+from . import coefficients
+from .floats import at_least, at_most, bits_of, format_of, with_exponent_field
+from .polynomial import polynomial
+
+
+class _Reduced(NamedTuple):
+    """`expm1(r)` is `growth`, or more exactly `head + tail`. What a caller does not use costs nothing."""
+
+    field: Value
+    """An integer whose low bits hold `n`, plus the offset that was asked for."""
+    growth: Value
+    head: Value
+    tail: Value
+
+
+def _reduce(x: Value, offset: int, correction: Value | None = None) -> _Reduced:
+    form = format_of(x)
+    ln2_high, ln2_low = coefficients.LN2[form.bits]
+    rounded = fma(x, 1 / math.log(2), form.rounder + offset)
+    n = rounded - (form.rounder + offset)
+    head = fma(n, -ln2_high, x)  # Exact.
+    if correction is None:
+        low, r = n * -ln2_low, fma(n, -ln2_low, head)
+    else:
+        low = fma(n, -ln2_low, correction)
+        r = head + low
+    series = polynomial(r, coefficients.EXP, leading=0)
+    return _Reduced(bits_of(rounded), fma(r * r, series, r), head, fma(r * r, series, low))
+
+
+def _scaled(growth: Value, field: Value) -> Value:
+    """`(1 + growth) * 2 ** n`, where `field` has `n` and twice the bias.
+
+    With the power in two factors, overflow and subnormal results need no case of their own.
+    """
+    half = field >> 1
+    first = with_exponent_field(half)
+    return fma(growth, first, first) * with_exponent_field(field - half)
+
+
+def _in_range(x: Value) -> Value:
+    form = format_of(x)
+    return at_least(at_most(x, form.log_overflow), form.log_underflow)
+
+
+@routine
+def exp(x: Value) -> Value:
+    reduced = _reduce(_in_range(x), 2 * format_of(x).bias)
+    return _scaled(reduced.growth, reduced.field)
+
+
+def exp_of_sum(x: Value, correction: Value | None, doublings: int = 0) -> Value:
+    """`exp(x + correction) * 2 ** doublings` for a small correction, exact if the true result is a float."""
+    form = format_of(x)
+    if correction is not None:
+        correction = select(abs(x) < -form.log_underflow, correction, 0)
+    reduced = _reduce(_in_range(x), 2 * form.bias + doublings, correction)
+    return _scaled(reduced.head + reduced.tail, reduced.field)
+
+
+def decay(x: Value, correction: Value | None = None) -> Value:
+    """`exp(x + correction)` for `log_underflow <= x <= 0`, where one of the two factors can be a constant."""
+    form = format_of(x)
+    reduced = _reduce(x, form.bias + form.bits, correction)
+    power = with_exponent_field(reduced.field)
+    return fma(reduced.growth, power, power) * 2.0**-form.bits
+
+
+def decay_with_distance(x: Value) -> Value:
+    """`exp(-abs(x))`."""
+    return decay(at_least(-abs(x), format_of(x).log_underflow))
+
+
+@routine
+def expm1(x: Value) -> Value:
+    form = format_of(x)
+    # Working with half the result keeps the power of two finite.
+    limited = at_least(at_most(x, (form.bias + 1.25) * math.log(2)), -form.bits)
+    reduced = _reduce(limited, form.bias - 1)
+    power = with_exponent_field(reduced.field)
+    half = fma(power, reduced.tail, fma(power, reduced.head, power - 0.5))
+    return select(abs(x) < form.epsilon / 4, x, half + half)
+
+
+@routine
+def logistic(x: Value) -> Value:
+    tail = decay_with_distance(x)
+    return select(x < 0, tail, 1) / (1 + tail)

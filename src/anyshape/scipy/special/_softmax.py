@@ -1,0 +1,87 @@
+"""Sums of exponentials. Each form takes one `exp` for an element, in its derivatives too."""
+
+from collections.abc import Sequence
+from typing import Literal, overload
+
+import numpy as np
+
+from anyshape import numpy as xp
+from anyshape.core import Array, as_axes
+from anyshape.numpy._promotion import ArrayLike, Axes, promote_inexact
+from anyshape.numpy._reductions import kept, selection
+from anyshape.ops import choice
+from anyshape.ops.conform import broadcast_together
+from anyshape.ops.elementwise import scale, stop_gradient
+from anyshape.ops.reduction import reduce, unreduce
+from anyshape.ops.transcendental import exp, log
+
+
+def _only(name: str, x: Array, where: ArrayLike | None, otherwise: float = -np.inf) -> Array:
+    return x if where is None else choice.where(selection(name, x, where), x, otherwise)
+
+
+def _peak(x: Array, axes: Sequence[int]) -> Array:
+    """The shift that keeps the exponentials in range. No result depends on it, so it has no derivative."""
+    largest = reduce(xp.real(stop_gradient(x)), "max", axes)
+    return choice.convert(choice.where(abs(largest) < np.inf, largest, 0), x.dtype, x.weak_type)
+
+
+@overload
+def logsumexp(
+    a: ArrayLike,
+    axis: Axes = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    return_sign: Literal[False] = False,
+    where: ArrayLike | None = None,
+) -> Array: ...
+@overload
+def logsumexp(
+    a: ArrayLike,
+    axis: Axes = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    *,
+    return_sign: Literal[True],
+    where: ArrayLike | None = None,
+) -> tuple[Array, Array]: ...
+def logsumexp(
+    a: ArrayLike,
+    axis: Axes = None,
+    b: ArrayLike | None = None,
+    keepdims: bool = False,
+    return_sign: bool = False,
+    where: ArrayLike | None = None,
+) -> Array | tuple[Array, Array]:
+    """`log(sum(b * exp(a), axis, where=where))`, without overflow. A term of weight zero has no effect.
+
+    With `return_sign` the result is the logarithm of the sum's magnitude, and the sum's sign.
+    """
+    x, *weights = promote_inexact(a) if b is None else broadcast_together("logsumexp", promote_inexact(a, b))
+    x, axes = _only("logsumexp", x, where), as_axes(axis, x.ndim)
+    peak = _peak(choice.where(weights[0] == 0, -np.inf, x) if weights else x, axes)
+    terms = exp(x - unreduce(peak, x.shape, axes))
+    total = reduce(scale(weights[0], terms) if weights else terms, "sum", axes)
+    if not return_sign:
+        return kept(log(total) + peak, x, axes, keepdims)
+    return kept(log(abs(total)) + xp.real(peak), x, axes, keepdims), kept(xp.sign(total), x, axes, keepdims)
+
+
+def _shifted(name: str, x: ArrayLike, axis: Axes, where: ArrayLike | None) -> tuple[Array, Sequence[int]]:
+    x = _only(name, promote_inexact(x)[0], where)
+    axes = as_axes(axis, x.ndim)
+    return x - unreduce(_peak(x, axes), x.shape, axes), axes
+
+
+def softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
+    """`exp(x)`, scaled to sum to 1 along `axis`. It is 0 outside `where`."""
+    shifted, axes = _shifted("softmax", x, axis, where)
+    terms = exp(shifted)
+    return _only("softmax", terms * unreduce(1 / reduce(terms, "sum", axes), terms.shape, axes), where, 0)
+
+
+def log_softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
+    """`log(softmax(x, axis))`, accurate where `softmax` underflows. It is `-inf` outside `where`."""
+    shifted, axes = _shifted("log_softmax", x, axis, where)
+    normalizer = log(reduce(exp(shifted), "sum", axes))
+    return _only("log_softmax", shifted - unreduce(normalizer, shifted.shape, axes), where)

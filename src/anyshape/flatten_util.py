@@ -6,6 +6,7 @@ from typing import Any
 
 from anyshape import numpy as xp
 from anyshape.core import Array, Ragged, pytrees
+from anyshape.core.ragged import with_elements
 from anyshape.ops.conform import cast_shape
 from anyshape.ops.indexmap import reshape, slice_axis
 
@@ -18,7 +19,7 @@ def ravel_pytree(pytree: Any) -> tuple[Array, Callable[[Any], Any]]:
     If the leaves differ in dtype, each gets its own back. Otherwise they take the dtype of the vector.
     """
     leaves, structure = pytrees.flatten(pytree)
-    arrays = [leaf.values if isinstance(leaf, Ragged) else xp.asarray(leaf) for leaf in leaves]
+    arrays = [leaf.elements if isinstance(leaf, Ragged) else xp.asarray(leaf) for leaf in leaves]
     types = [x.type for x in arrays]
     batches = [leaf if isinstance(leaf, Ragged) else None for leaf in leaves]
     *starts, total = itertools.accumulate((type_.size for type_ in types), initial=0)
@@ -31,7 +32,7 @@ def ravel_pytree(pytree: Any) -> tuple[Array, Callable[[Any], Any]]:
         if is_mixed:
             parts = [xp.astype(part, type_.dtype) for part, type_ in zip(parts, types)]
         return structure.unflatten(
-            [part if batch is None else batch._with_values(part) for part, batch in zip(parts, batches)]
+            [part if batch is None else with_elements(batch, part) for part, batch in zip(parts, batches)]
         )
 
     return xp.concatenate(arrays, axis=None) if arrays else xp.zeros(0), unravel

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from anyshape import config
 from anyshape.core import Array, Ragged, as_array, pytrees
+from anyshape.core.ragged import with_elements
 from anyshape.core.source import is_library
 
 _P = ParamSpec("_P")
@@ -48,16 +49,16 @@ def transformed(original: Callable[..., Any]) -> Callable[[Callable[_P, _R]], Ca
 
 
 class Leaves:
-    """A pytree as one array for each leaf. A `Ragged` gives its values, and keeps its sizes here."""
+    """A pytree as one array for each leaf. A `Ragged` gives its elements, and keeps its sizes here."""
 
     def __init__(self, tree: Any) -> None:
         self.leaves, self.structure = pytrees.flatten(tree)
-        self.arrays = [leaf.values if isinstance(leaf, Ragged) else as_array(leaf) for leaf in self.leaves]
+        self.arrays = [leaf.elements if isinstance(leaf, Ragged) else as_array(leaf) for leaf in self.leaves]
 
     def rebuild(self, arrays: Sequence[Array]) -> Any:
         pairs = zip(self.leaves, arrays, strict=True)
         return self.structure.unflatten(
-            [old._with_values(x) if isinstance(old, Ragged) else x for old, x in pairs]
+            [with_elements(old, x) if isinstance(old, Ragged) else x for old, x in pairs]
         )
 
 

@@ -19,6 +19,7 @@ from anyshape.core import (
     stage,
 )
 from anyshape.core.dtypes import INT64
+from anyshape.core.ragged import assemble, shape_of_item
 from anyshape.dims import Dim, Symbol
 from anyshape.errors import ShapeError
 from anyshape.ops import arithmetic
@@ -91,7 +92,7 @@ def _with_one_count(batches: Sequence[Any], axis_size: Dim | None) -> tuple[Dim,
         return fitted.setdefault(id(x), cast_shape(x, (count, *x.shape[1:]), problem))
 
     return count, [
-        Ragged._of(x.values, [*map(fit, x.sizes)], x.item_shape) if isinstance(x, Ragged) else fit(x)
+        assemble(x.elements, [*map(fit, x.sizes)], x.item_shape) if isinstance(x, Ragged) else fit(x)
         for x in batches
     ]
 
@@ -113,7 +114,7 @@ def _map_dense(function: Callable[..., Any], batches: Sequence[Array], count: Di
         return x if axis is None else move_axis(x, 0, as_axis(axis, x.ndim))
 
     def finish(leaf: Any, axis: int | None) -> Any:
-        if isinstance(leaf, Ragged) and (axis is not None or any(trace.unwrap([leaf.values])[1])):
+        if isinstance(leaf, Ragged) and (axis is not None or any(trace.unwrap([leaf.elements])[1])):
             raise ShapeError("vmap cannot stack Ragged results. Reduce each to an array, or use to_padded.")
         arrays, parts = pytrees.flatten_arrays(leaf)
         return parts.unflatten([place(x, has_axis, axis) for x, has_axis in zip(*trace.unwrap(arrays))])
@@ -137,10 +138,10 @@ class _ItemSizes:
                 rounds, letter = divmod(len(self.symbols), len(_SYMBOL_NAMES))
                 symbol = self.symbols[id(vector)] = Symbol(_SYMBOL_NAMES[letter] + "'" * rounds)
                 self.vectors[symbol] = self.derived[symbol.size] = vector
-        type_ = batch.values.type.with_shape(
-            batch._shape_with([self.symbols[id(v)].size for v in batch.sizes])
+        type_ = batch.elements.type.with_shape(
+            shape_of_item(batch, [self.symbols[id(v)].size for v in batch.sizes])
         )
-        self.totals[type_.size] = batch.values.shape[0]
+        self.totals[type_.size] = batch.elements.shape[0]
         return type_
 
     def varies(self, size: Dim) -> bool:
@@ -167,7 +168,7 @@ class _ItemSizes:
 
     def batch_of(self, values: Array, type_: ArrayType) -> Ragged:
         sizes = [self.vector(size) for size in type_.shape if self.varies(size)]
-        return Ragged._of(values, sizes, [None if self.varies(size) else size for size in type_.shape])
+        return assemble(values, sizes, [None if self.varies(size) else size for size in type_.shape])
 
 
 def _map_ragged(function: Callable[..., Any], batches: Sequence[Any], count: Dim, out_axes: Any) -> Any:
@@ -188,7 +189,7 @@ def _map_ragged(function: Callable[..., Any], batches: Sequence[Any], count: Dim
     takes = [Role.SHARED] * len(captured) + [
         Role.PACKED if isinstance(x, Ragged) else Role.STACKED for x in batches
     ]
-    operands = [*captured, *(x.values if isinstance(x, Ragged) else x for x in batches)]
+    operands = [*captured, *(x.elements if isinstance(x, Ragged) else x for x in batches)]
     totals = [sizes.total(type_) for type_ in program.out_types]
     results = parallel_map(program, count, list(sizes.vectors.values()), operands, takes, totals)
 

@@ -73,7 +73,7 @@ class Executable:
 @memoized
 def compile_program(program: Program) -> Executable:
     """Programs of one structure share their machine code."""
-    key = structure_of(program)
+    key = structure_of(program), config.check_memory
     with _cache_lock:
         if key in _cache:
             _cache.move_to_end(key)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from anyshape.core import Atom, Equation
-from anyshape.core.dtypes import INT64
+from anyshape.core.dtypes import BOOL, INT64
 from anyshape.dims import Shape
-from anyshape.loops import Dense, Index, Value, View, builder, const, fill, loop, parallel
+from anyshape.loops import Dense, Index, Value, View, const, fill, loop, parallel, when
 from anyshape.ops import indexing, update
 
 from .lower_arrays import strided
@@ -62,7 +62,7 @@ def _concatenate(scope: Scope, equation: Equation, *pieces: Tensor, axis: int) -
 
 def _own_axes(indices: Sequence[Tensor]) -> set[int]:
     """The axes along which one of the indices is the position itself, so that no two positions collide."""
-    with builder.function_body():
+    with when(const(False, BOOL)):  # Built only to be looked at.
         probe = [Value("index", (), INT64) for _ in indices[0].shape]
         values = [index[probe] for index in indices]
     return {axis for axis, entry in enumerate(probe) if entry in values}

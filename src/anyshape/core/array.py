@@ -166,6 +166,10 @@ class Concrete(Array):
     def dtype(self) -> DType:
         return self.data.dtype
 
+    @property
+    def weak_type(self) -> bool:
+        return self.weak
+
     def concrete(self, purpose: str) -> Data:
         return self.data
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import weakref
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,14 +14,19 @@ from anyshape.dims import Dim, Poly
 from anyshape.errors import ConcretizationTypeError
 
 from . import pytrees
-from .array import Array, Concrete, Data
+from .array import Array, Concrete
 from .dtypes import INT64, DType, describe
+
+_ITEMS_AT_EACH_END = 3
 
 
 class Sizes(Concrete):
     """The sizes of one ragged axis. Equal vectors are one object, so they can share a symbol."""
 
     __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _intern, (Concrete(self.data),)
 
 
 _interned: weakref.WeakValueDictionary[bytes, Sizes] = weakref.WeakValueDictionary()
@@ -34,35 +39,26 @@ def _intern(sizes: Array) -> Array:
     return _interned.setdefault(content, Sizes(np.frombuffer(content, INT64)))
 
 
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Ragged:
     """A batch of arrays of one dtype and rank, whose sizes differ along some axes. `ragged` makes one.
 
-    `values` holds the items flattened, end to end. `item_shape` has `None` at each ragged axis, and `sizes`
-    has one vector for each such axis.
+    `vmap` maps a function over the items. Indexing picks items, and arithmetic works item by item.
     """
 
-    __slots__ = ("_offsets", "item_shape", "sizes", "values")
+    elements: Array
+    """The items flattened, end to end."""
+    sizes: tuple[Array, ...]
+    """For each ragged axis, its size in every item."""
+    item_shape: tuple[Dim | None, ...]
+    """`None` marks a ragged axis."""
+
     __array_priority__ = 300
     __array_ufunc__ = None
+    __hash__ = None  # type: ignore[assignment]
 
-    values: Array
-    sizes: tuple[Array, ...]
-    item_shape: tuple[Dim | None, ...]
-    _offsets: Data | None
-
-    def __init__(self) -> None:
-        raise TypeError("Make a Ragged with ragged(items), or with one of Ragged's from_ methods.")
-
-    @classmethod
-    def _of(cls, values: Array, sizes: Sequence[Array], item_shape: Sequence[Dim | None]) -> Ragged:
-        """Compiled code trusts that the sizes add up to the length of `values`. So must the caller."""
-        batch = object.__new__(cls)
-        batch.values, batch.sizes, batch.item_shape = values, tuple(map(_intern, sizes)), tuple(item_shape)
-        batch._offsets = None
-        return batch
-
-    def _with_values(self, values: Array) -> Ragged:
-        return self._of(values, self.sizes, self.item_shape)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise TypeError("Make a Ragged with ragged(items), Ragged.from_padded or Ragged.from_offsets.")
 
     @property
     def shape(self) -> tuple[Dim | None, ...]:
@@ -75,25 +71,12 @@ class Ragged:
 
     @property
     def dtype(self) -> DType:
-        return self.values.dtype
+        return self.elements.dtype
 
     @property
     def ragged_axes(self) -> tuple[int, ...]:
         """The axes of an item along which the sizes differ."""
         return tuple(axis for axis, size in enumerate(self.item_shape) if size is None)
-
-    def _shape_with(self, sizes: Sequence[Any]) -> tuple[Any, ...]:
-        """`item_shape`, with `sizes` at the ragged axes."""
-        remaining = iter(sizes)
-        return tuple(next(remaining) if size is None else size for size in self.item_shape)
-
-    def _size_data(self) -> list[Data]:
-        return [sizes.concrete("picking items of a Ragged; map over it with vmap") for sizes in self.sizes]
-
-    def _element_offsets(self) -> Data:
-        if self._offsets is None:
-            self._offsets = np.concatenate([[0], np.cumsum(math.prod(self._shape_with(self._size_data())))])
-        return self._offsets
 
     def block_until_ready(self) -> Ragged:
         return self
@@ -110,21 +93,22 @@ class Ragged:
     def __iter__(self) -> Iterator[Array]:
         return (self[item] for item in range(len(self)))
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        raise TypeError("A Ragged is not one array. Use to_padded(), values, or list(batch).")
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self.values, self.sizes, self.item_shape)
+        return assemble, (self.elements, self.sizes, self.item_shape)
 
     def __repr__(self) -> str:
         axes = ", ".join("?" if size is None else str(size) for size in self.item_shape)
         summary = f"Ragged({self.shape[0]} items of {describe(self.dtype)}[{axes}]"
-        if not all(isinstance(x, Concrete) for x in (self.values, *self.sizes)):
+        if not all(isinstance(x, Concrete) for x in (self.elements, *self.sizes)):
             return f"{summary}, traced)"
-        shown = range(len(self)) if len(self) <= 6 else [0, 1, 2, None, -3, -2, -1]
-        rows = [
-            "..."
-            if item is None
-            else np.array2string(np.asarray(self[item]), None, None, None, ", ", "  ", threshold=12)
-            for item in shown
-        ]
+        show = lambda item: np.array2string(np.asarray(self[item]), separator=", ", prefix="  ", threshold=12)
+        if len(self) <= 2 * _ITEMS_AT_EACH_END:
+            rows = list(map(show, range(len(self))))
+        else:
+            rows = [*map(show, range(_ITEMS_AT_EACH_END)), "...", *map(show, range(-_ITEMS_AT_EACH_END, 0))]
         return summary + "".join(f",\n  {row}" for row in rows) + ")"
 
     if TYPE_CHECKING:  # Attached by anyshape.api.
@@ -133,9 +117,27 @@ class Ragged:
         def __getattr__(self, name: str) -> Any: ...
 
 
-optree.register_pytree_node(
-    Ragged,  # type: ignore[arg-type]
-    lambda batch: ((batch.values, *batch.sizes), batch.item_shape),  # type: ignore[attr-defined]
-    lambda item_shape, arrays: Ragged._of(arrays[0], arrays[1:], item_shape),  # type: ignore
+def assemble(elements: Array, sizes: Sequence[Array], item_shape: Sequence[Dim | None]) -> Ragged:
+    """Compiled code trusts that the sizes account for exactly these elements, so the caller must know it."""
+    batch = object.__new__(Ragged)
+    vars(batch).update(elements=elements, sizes=tuple(map(_intern, sizes)), item_shape=tuple(item_shape))
+    return batch
+
+
+def with_elements(batch: Ragged, elements: Array) -> Ragged:
+    return assemble(elements, batch.sizes, batch.item_shape)
+
+
+def shape_of_item(batch: Ragged, sizes: Sequence[Any]) -> tuple[Any, ...]:
+    """`item_shape`, with `sizes` at the ragged axes."""
+    remaining = iter(sizes)
+    return tuple(next(remaining) if size is None else size for size in batch.item_shape)
+
+
+_as_node: Any = optree.register_pytree_node
+_as_node(
+    Ragged,
+    lambda batch: ((batch.elements, *batch.sizes), batch.item_shape),
+    lambda item_shape, arrays: assemble(arrays[0], arrays[1:], item_shape),
     namespace=pytrees.ARRAYS,
 )

@@ -44,8 +44,11 @@ def without_dead_code(function: Function) -> Function:
         if not statement.body:
             return statement  # type: ignore[no-any-return]
         changes: dict[str, Any] = {"statements": kept(statement.body)}
-        if isinstance(statement, ir.Loop):
-            changes["reduces"] = {b: c for b, c in statement.reduces.items() if b in needed}
+        if isinstance(statement, ir.Loop) and statement.reduces:
+            updated = {x.buffer for x in ir.walk(changes["statements"]) if isinstance(x, ir.Store)}
+            changes["reduces"] = {
+                buffer: how for buffer, how in statement.reduces.items() if buffer in updated
+            }
         return replace(statement, **changes)  # type: ignore[no-any-return]
 
     def kept(block: Sequence[Statement]) -> list[Statement]:

@@ -53,17 +53,16 @@ class _Group:
 
     def must_precede(self, later: _Group) -> bool:
         first = self.members[0]
-        # What follows a check on sizes may rely on it to stay in bounds.
-        if isinstance(first, ir.Check) or (isinstance(first, Value) and first in later.uses):
+        # What follows a check may rely on it to stay in bounds.
+        if self.has_checks or (isinstance(first, Value) and first in later.uses):
             return True
-        has_effects = (self.has_checks or self.is_ordered) and (later.has_checks or later.is_ordered)
-        return has_effects or bool(self.conflicts(later))
+        return (self.is_ordered and (later.has_checks or later.is_ordered)) or bool(self.conflicts(later))
 
     def can_absorb(self, later: _Group) -> bool:
         return (
             self.is_fusable
             and self.members[0].operands[0] is later.members[0].operands[0]
-            and not self.aligned.keys().isdisjoint(later.aligned)
+            and not (self.written if self.has_checks else self.aligned.keys()).isdisjoint(later.aligned)
             and all(self.aligned[buffer] & later.aligned[buffer] for buffer in self.conflicts(later))
         )
 

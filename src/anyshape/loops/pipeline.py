@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from anyshape import config
 
+from .bounds import with_bounds_checks
 from .checker import check_function
 from .dead_code import without_dead_code
 from .flatten import flatten, merge_nests
@@ -29,6 +30,8 @@ def optimize(function: Function, target: Target) -> Function:
         unroll,
         without_dead_code,
     ]
+    if config.check_memory:
+        passes.append(with_bounds_checks)
     for run in [lambda unchanged: unchanged, *passes]:
         function = run(function)
         if config.check_ir:

@@ -21,21 +21,24 @@ from ._standard import MEMBERS
 _OPERANDS = (Array, *SCALAR_KINDS, np.ndarray, np.number, np.bool_, Poly, list, tuple, range)
 
 # Each member of `Array`, and the name of the function that it is.
-_ARITHMETIC = {
+ARITHMETIC = {
     "add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide",
     "mod": "remainder", "divmod": "divmod", "pow": "power", "matmul": "matmul", "and": "bitwise_and",
     "or": "bitwise_or", "xor": "bitwise_xor", "lshift": "left_shift", "rshift": "right_shift",
 }  # fmt: skip
-_COMPARISONS = {
-    "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal",
+COMPARISONS = {
+    "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater",
+    "ge": "greater_equal",
 }  # fmt: skip
 _RENAMED = {
-    "__neg__": "negative", "__pos__": "positive", "__abs__": "absolute", "__invert__": "invert", "flatten": "ravel",
+    "__neg__": "negative", "__pos__": "positive", "__abs__": "absolute", "__invert__": "invert",
+    "flatten": "ravel",
 }  # fmt: skip
 _PROPERTIES = {"T": "transpose", "mT": "matrix_transpose", "real": "real", "imag": "imag"}
 _FUNCTIONS = """
-    all any argmax argmin argpartition argsort astype choose clip conj conjugate copy cumprod cumsum diagonal dot
-    max mean min nonzero prod ptp ravel repeat round searchsorted sort squeeze std sum swapaxes take trace var
+    all any argmax argmin argpartition argsort astype choose clip conj conjugate copy cumprod cumsum diagonal
+    dot max mean min nonzero prod ptp ravel repeat round searchsorted sort squeeze std sum swapaxes take trace
+    var
 """
 
 
@@ -71,12 +74,13 @@ def attach(functions: Mapping[str, Any]) -> None:
     members = {name: functions[name] for name in _FUNCTIONS.split()}
     members |= {member: functions[name] for member, name in _RENAMED.items()}
     members |= {member: property(functions[name]) for member, name in _PROPERTIES.items()}
-    members |= {f"__{op}__": _operator(functions[name]) for op, name in (_ARITHMETIC | _COMPARISONS).items()}
-    members |= {f"__r{op}__": _reflected(functions[name]) for op, name in _ARITHMETIC.items()}
+    members |= {f"__{op}__": _operator(functions[name]) for op, name in (ARITHMETIC | COMPARISONS).items()}
+    members |= {f"__r{op}__": _reflected(functions[name]) for op, name in ARITHMETIC.items()}
     members |= MEMBERS | {
         "__round__": _round,
         "__getitem__": getitem,
         "compress": lambda x, condition, *args, **options: compress(condition, x, *args, **options),
+        "__contains__": lambda x, value: bool((x == value).any()),
         "view": view,
         "reshape": _reshape,
         "transpose": _transpose,

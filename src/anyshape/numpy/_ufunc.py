@@ -7,7 +7,18 @@ from typing import Any, NamedTuple, Protocol, overload
 import numpy as np
 
 from anyshape import config
-from anyshape.core import EAGER, Array, Concrete, DType, dtypes, quietly, stage_closed, state
+from anyshape.core import (
+    EAGER,
+    Array,
+    Concrete,
+    DType,
+    Ragged,
+    as_array,
+    dtypes,
+    quietly,
+    stage_closed,
+    state,
+)
 from anyshape.core.values import SCALAR_KINDS
 from anyshape.ops.conform import broadcast_together
 from anyshape.ops.elementwise import ANY, Elementwise
@@ -33,16 +44,16 @@ class _Shortcut(NamedTuple):
     """What a function comes to, for operands of some types, if that is a single primitive."""
 
     compute: Callable[..., Any]
-    scalars: tuple[tuple[int, DType], ...]
-    """The positions of the Python numbers, and the dtype that each takes."""
+    casts: tuple[tuple[int, DType], ...]
+    """The positions of the operands that must be converted first, and the dtype that each takes."""
     is_swapped: bool
     dtype: DType
     weak: bool
 
     def run(self, values: list[Any]) -> Array:
-        compute, scalars, is_swapped, dtype, weak = self
-        for position, scalar_dtype in scalars:
-            values[position] = np.array(values[position], scalar_dtype)
+        compute, casts, is_swapped, dtype, weak = self
+        for position, operand_dtype in casts:
+            values[position] = np.array(values[position], operand_dtype)
         if is_swapped:
             values.reverse()
         return Concrete(np.asarray(compute(*values), dtype), weak)
@@ -52,8 +63,6 @@ def _find_shortcut(prepare: _Prepare, body: _Body, args: Sequence[Any]) -> _Shor
     """Trace the general path, so that the short cut cannot disagree with it."""
     probes = [Concrete(np.zeros((), x.dtype), x.weak) if isinstance(x, Concrete) else type(x)() for x in args]
     operands = prepare(*probes)
-    if any(isinstance(x, Concrete) and x.dtype != y.dtype for x, y in zip(probes, operands)):
-        return None
     program = stage_closed(lambda *xs: [body(*xs)], [x.type for x in operands])
     if len(program.equations) != 1:
         return None
@@ -63,8 +72,9 @@ def _find_shortcut(prepare: _Prepare, body: _Body, args: Sequence[Any]) -> _Shor
     if not (is_direct and isinstance(equation.primitive, Elementwise)):
         return None
     compute = functools.partial(equation.primitive.compute, **equation.params)
-    scalars = tuple((k, operands[k].dtype) for k, x in enumerate(args) if not isinstance(x, Concrete))
-    return _Shortcut(compute, scalars, used != given, result.type.dtype, result.type.weak)
+    is_ready = [isinstance(x, Concrete) and x.dtype == y.dtype for x, y in zip(args, operands)]
+    casts = tuple((position, y.dtype) for position, y in enumerate(operands) if not is_ready[position])
+    return _Shortcut(compute, casts, used != given, result.type.dtype, result.type.weak)
 
 
 def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
@@ -96,6 +106,8 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
                 elif type(x) in SCALAR_KINDS:
                     types += type(x), None
                     values.append(x)
+                elif isinstance(x, np.generic):
+                    return eagerly([as_array(y) if y is x else y for y in args])
                 else:
                     return None
             try:
@@ -111,6 +123,10 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
         def function(*args: ArrayLike) -> Array:
             if state.trace is EAGER and (result := eagerly(args)) is not None:
                 return result
+            if Ragged in map(type, args):
+                from anyshape.api.ragged.methods import elementwise  # It is written with these functions.
+
+                return elementwise(function, args)  # type: ignore[no-any-return]
             return body(*broadcast_together(name, operands(*args), keep_scalars=True))
 
         return function

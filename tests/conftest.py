@@ -1,0 +1,3 @@
+import anyshape as ax
+
+ax.config.update("check_ir", True)

@@ -1,6 +1,6 @@
 """Pytrees: nested tuples, lists, dicts and registered classes, whose other members are leaves.
 
-`None` is a node with no leaves, a dict's values come in the order of its sorted keys, and a `Ragged` is a leaf.
+`None` is a node with no leaves, a dict's values come in the order of its keys, and a `Ragged` is a leaf.
 """
 
 import dataclasses
@@ -15,12 +15,12 @@ from anyshape.core.pytrees import LEAVES
 from anyshape.core.pytrees import TreeDef as PyTreeDef
 
 __all__ = [
-    "DictKey", "FlattenedIndexKey", "GetAttrKey", "KeyPath", "Partial", "PyTreeDef", "SequenceKey", "all_leaves",
-    "keystr", "register_dataclass", "register_pytree_node", "register_pytree_node_class",
-    "register_pytree_with_keys", "register_pytree_with_keys_class", "register_static", "tree_all", "tree_broadcast",
-    "tree_flatten", "tree_flatten_with_path", "tree_leaves", "tree_leaves_with_path", "tree_map",
-    "tree_map_with_path", "tree_reduce", "tree_structure", "tree_transpose", "tree_unflatten", "treedef_children",
-    "treedef_is_leaf", "treedef_tuple",
+    "DictKey", "FlattenedIndexKey", "GetAttrKey", "KeyPath", "Partial", "PyTreeDef", "SequenceKey",
+    "all_leaves", "keystr", "register_dataclass", "register_pytree_node", "register_pytree_node_class",
+    "register_pytree_with_keys", "register_pytree_with_keys_class", "register_static", "tree_all",
+    "tree_broadcast", "tree_flatten", "tree_flatten_with_path", "tree_leaves", "tree_leaves_with_path",
+    "tree_map", "tree_map_with_path", "tree_reduce", "tree_structure", "tree_transpose", "tree_unflatten",
+    "treedef_children", "treedef_is_leaf", "treedef_tuple",
 ]  # fmt: skip
 
 KeyPath = tuple[Any, ...]
@@ -69,7 +69,7 @@ def tree_all(tree: Any, *, is_leaf: _IsLeaf = None) -> bool:
 
 
 def tree_broadcast(prefix_tree: Any, full_tree: Any, is_leaf: _IsLeaf = None) -> Any:
-    """A tree of the structure of `full_tree`, in which each leaf of `prefix_tree` fills the branch in its place."""
+    """`full_tree`, with each leaf of `prefix_tree` filling the branch in its place."""
     fill = lambda leaf, branch: tree_map(lambda _: leaf, branch, is_leaf=is_leaf)
     return tree_map(fill, prefix_tree, full_tree, is_leaf=is_leaf)
 
@@ -156,8 +156,9 @@ def _key(step: optree.PyTreeEntry) -> Any:
 
 def keystr(keys: KeyPath, *, simple: bool = False, separator: str = "") -> str:
     """A path as Python would spell it, or with `simple` only its names and indices."""
-    bare = lambda key: next(iter(vars(key).values())) if dataclasses.is_dataclass(key) else key
-    return separator.join(str(bare(key) if simple else key) for key in keys)
+    if simple:
+        keys = tuple(next(iter(vars(key).values())) if dataclasses.is_dataclass(key) else key for key in keys)
+    return separator.join(map(str, keys))
 
 
 def tree_flatten_with_path(tree: Any, is_leaf: _IsLeaf = None) -> tuple[list[tuple[KeyPath, Any]], PyTreeDef]:
@@ -182,7 +183,7 @@ def register_pytree_node(
     flatten_func: Callable[[Any], tuple[Iterable[Any], Any]],
     unflatten_func: Callable[[Any, Any], Any],
 ) -> None:
-    """Make a class a node. `flatten_func` gives `(children, static)`, and `unflatten_func` takes `(static, children)`."""
+    """Make a class a node, by functions to `(children, static)` and back from `(static, children)`."""
     pytrees.register_node(nodetype, flatten_func, unflatten_func)
 
 
@@ -199,7 +200,7 @@ def register_pytree_with_keys(
     unflatten_func: Callable[[Any, Any], Any],
     flatten_func: Callable[[Any], Any] | None = None,
 ) -> None:
-    """`register_pytree_node` for children that are `(key, child)` pairs. `flatten_func` is an unused short cut."""
+    """`register_pytree_node` for children that are `(key, child)` pairs. `flatten_func` is a hint."""
 
     def flatten(node: Any) -> tuple[list[Any], Any, list[Any]]:
         keyed, static = flatten_with_keys(node)

@@ -38,9 +38,16 @@ def dot_general(
 
 
 def dot(
-    lhs: ArrayLike, rhs: ArrayLike, precision: Any = None, preferred_element_type: DTypeLike = None
+    lhs: ArrayLike,
+    rhs: ArrayLike,
+    precision: Any = None,
+    preferred_element_type: DTypeLike = None,
+    *,
+    dimension_numbers: tuple[_AxisPairs, _AxisPairs] | None = None,
 ) -> Array:
-    """The product of two vectors or matrices."""
+    """The product of two vectors or matrices, or with `dimension_numbers` their `dot_general`."""
+    if dimension_numbers is not None:
+        return dot_general(lhs, rhs, dimension_numbers, precision, preferred_element_type)
     if not {xp.ndim(lhs), xp.ndim(rhs)} <= {1, 2}:
         raise ShapeError(f"lax.dot takes vectors and matrices, not {xp.shape(lhs)} and {xp.shape(rhs)}.")
     return xp.dot(lhs, rhs, preferred_element_type=preferred_element_type)

@@ -73,7 +73,7 @@ def cummin(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:
 
 
 def sort(operand: Any, dimension: int = -1, is_stable: bool = True, num_keys: int = 1) -> Any:
-    """An array sorted, or a sequence of arrays sorted together by the first `num_keys`. Every sort is stable."""
+    """An array sorted, or several sorted together by the first `num_keys`. Every sort is stable."""
     is_several = isinstance(operand, Sequence)
     arrays = one_shape("sort", [xp.asarray(x) for x in (operand if is_several else [operand])])
     if not 1 <= num_keys <= len(arrays):
@@ -91,7 +91,7 @@ def sort_key_val(keys: ArrayLike, values: ArrayLike, dimension: int = -1, is_sta
 
 
 def top_k(operand: ArrayLike, k: Dim, *, axis: int = -1) -> tuple[Array, Array]:
-    """The `k` largest elements along `axis`, largest first, and their positions, which are int32 as in JAX."""
+    """The `k` largest elements along `axis`, largest first, and their positions, in int32 as in JAX."""
     x, (count,) = xp.asarray(operand), as_shape(k)
     axis = as_axis(axis, x.ndim)
     require(count, "<=", x.shape[axis], "top_k cannot take {0} elements from an axis of {1}.")

@@ -95,7 +95,7 @@ def dynamic_slice(
     *,
     allow_negative_indices: bool | Sequence[bool] = True,
 ) -> Array:
-    """A window of fixed size at a traced position, which is moved as far as is needed for the window to fit."""
+    """A window of fixed size at a traced position, which is clamped so that the window fits."""
     x, window = xp.asarray(operand), as_shape(slice_sizes)
     starts = _clamped("dynamic_slice", x, start_indices, window, allow_negative_indices)
     if not any(isinstance(start, Array) for start in starts):
@@ -110,7 +110,7 @@ def dynamic_update_slice(
     *,
     allow_negative_indices: bool | Sequence[bool] = True,
 ) -> Array:
-    """`operand` with `update` written at a traced position, which is moved as far as is needed for it to fit."""
+    """`operand` with `update` written at a traced position, which is clamped so that it fits."""
     x = xp.asarray(operand)
     piece = as_dtype(update, x.dtype, x.weak_type)
     starts = _clamped("dynamic_update_slice", x, start_indices, piece.shape, allow_negative_indices)

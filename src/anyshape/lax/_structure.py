@@ -91,7 +91,7 @@ def split(operand: ArrayLike, sizes: Sequence[Dim], axis: int = 0) -> list[Array
 
 
 def pad(operand: ArrayLike, padding_value: ArrayLike, padding_config: Sequence[Sequence[Any]]) -> Array:
-    """`operand` with `(before, after, between)` copies of a scalar on each axis. A negative end cuts elements off."""
+    """`operand` with `(before, after, between)` copies of a scalar on each axis. A negative end cuts."""
     x = xp.asarray(operand)
     value = as_dtype(padding_value, x.dtype, x.weak_type)
     if len(padding_config) != x.ndim or value.shape:

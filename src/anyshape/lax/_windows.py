@@ -38,7 +38,7 @@ def reduce_window(
     base_dilation: Sequence[int] | None = None,
     window_dilation: Sequence[int] | None = None,
 ) -> Array:
-    """The elementwise `computation`, folded over each window from its identity `init_value`, which also pads."""
+    """The elementwise `computation`, folded over each window. Its identity `init_value` also pads."""
     x = xp.asarray(operand)
     start = as_dtype(init_value, x.dtype)
     strides, spreads, gaps = (

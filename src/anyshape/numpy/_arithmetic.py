@@ -189,7 +189,7 @@ def round(a: ArrayLike, decimals: int = 0, out: None = None) -> Array:
     if not dtypes.is_inexact(x.dtype):
         if decimals >= 0:
             return x
-        unit = 10**-decimals
+        unit: int = 10**-decimals
         units, rest = divmod(x, unit)
         return (units + ((rest > unit // 2) | ((rest == unit // 2) & (units % 2 == 1)))) * unit
     if decimals == 0:

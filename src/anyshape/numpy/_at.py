@@ -9,7 +9,7 @@ from anyshape.ops import indexmap
 from . import _reductions
 from ._arithmetic import divide, negative
 from ._elementary import power
-from ._indexing import as_mode, implied_mode, read, write
+from ._indexing import as_mode, as_update, implied_mode, read, write
 from ._logic import where
 from ._promotion import ArrayLike, as_dtype, operand, promote
 
@@ -54,7 +54,7 @@ class Indexed:
 
     def subtract(self, values: ArrayLike, **options: Any) -> Array:
         """`x` after `x[index] -= values`."""
-        return self.add(negative(as_dtype(values, self.array.dtype)), **options)
+        return self.add(negative(as_update(values, self.array, "sum")), **options)
 
     def multiply(self, values: ArrayLike, **options: Any) -> Array:
         """`x` after `x[index] *= values`."""

@@ -1,4 +1,4 @@
-"""Reading the same bits as another dtype. The lowest bytes come first, as on every machine that we support."""
+"""Reading the same bits as another dtype. The lowest bytes come first."""
 
 import numpy as np
 

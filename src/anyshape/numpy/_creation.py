@@ -183,19 +183,17 @@ def _range_bound(value: Any) -> Any:
     return value.item() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _range_count(start: Any, stop: Any, step: Any) -> Dim:
+def _range_count(*bounds: Any) -> Dim:
+    start, stop, step = (int(x) if isinstance(x, float) and x.is_integer() else x for x in bounds)
     if step == 0:
         raise ZeroDivisionError("The step of arange cannot be zero.")
-    if all(isinstance(bound, int | Poly) for bound in (start, stop)) and isinstance(step, int):
+    if isinstance(start, int | Poly) and isinstance(stop, int | Poly) and isinstance(step, int):
         return dims.range_length(start, stop, step)
-    if isinstance(start, Poly) or isinstance(stop, Poly) or isinstance(step, Poly):
-        if isinstance(step, float) and step.is_integer():
-            bounds = [int(x) if isinstance(x, float) and x.is_integer() else x for x in (start, stop)]
-            return _range_count(*bounds, int(step))
+    if any(isinstance(bound, Poly) for bound in bounds):
         raise ConcretizationTypeError(
-            "With a run-time size, arange needs whole bounds and a constant step. Scale arange(count) instead."
+            "With a run-time size, arange needs whole bounds and a constant step. Scale arange(n) instead."
         )
-    return max(0, math.ceil((stop - start) / step))
+    return dims.positive(math.ceil((stop - start) / step))
 
 
 def arange(

@@ -85,7 +85,8 @@ def _path(
 ) -> Any:
     import opt_einsum
 
-    letters = collections.defaultdict[Hashable, str](lambda: opt_einsum.get_symbol(len(letters)))
+    distinct = dict.fromkeys(label for names in labels for label in names)
+    letters = {label: opt_einsum.get_symbol(number) for number, label in enumerate(distinct)}
     *inputs, result = ("".join(letters[label] for label in names) for names in (*labels, output))
     return opt_einsum.contract_path(f"{','.join(inputs)}->{result}", *shapes, shapes=True, optimize=method)[0]
 

@@ -59,7 +59,7 @@ def vectorize(
 ) -> _Function:
     """`pyfunc`, broadcast over the axes before those that `signature` names, as in "(n,m),(m)->(n)".
 
-    The arguments whose positions or names are in `excluded`, and those that are `None`, are passed as they are.
+    Arguments whose positions or names are in `excluded`, and those that are `None`, are passed as they are.
     """
     in_cores, out_cores = _core_axes(signature) if signature else (None, None)
 
@@ -121,7 +121,7 @@ def fromfunction(function: _Function, shape: ShapeLike, *, dtype: DTypeLike = fl
 
 
 def piecewise(x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
-    """For each element, the function or constant of the last condition that holds. One more is the default."""
+    """For each element, the piece of the last condition that holds. An extra piece is the default."""
     values = operand(x)
     conditions = (
         list(condlist) if isinstance(condlist, list | tuple) or condlist.ndim > values.ndim else [condlist]

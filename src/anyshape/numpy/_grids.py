@@ -15,23 +15,30 @@ from ._joining import column_stack, concatenate, stack
 from ._logic import where
 from ._nonzero import flatnonzero
 from ._promotion import ArrayLike, DTypeLike, dtype_or, operand, promote, promote_inexact
-from ._shape import atleast_1d, broadcast_arrays, moveaxis, ravel
+from ._shape import atleast_1d, broadcast_arrays, moveaxis, ravel, with_size
 
 
 def _spread(lines: Sequence[Array], sparse: bool) -> list[Array]:
     """Each vector along an axis of its own."""
     shape = [line.size for line in lines]
-    sizes_for = lambda axis: [1 if sparse and k != axis else size for k, size in enumerate(shape)]
-    return [indexmap.broadcast(line, sizes_for(axis), [axis]) for axis, line in enumerate(lines)]
+    return [
+        indexmap.broadcast(line, with_size([1] * len(shape), axis, line.size) if sparse else shape, [axis])
+        for axis, line in enumerate(lines)
+    ]
+
+
+def _first_two_swapped(arrays: list[Array]) -> list[Array]:
+    return [*arrays[1::-1], *arrays[2:]]
 
 
 def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> list[Array]:
-    """The coordinates of the grid that the vectors span. With "xy", the first one varies along the columns."""
+    """The coordinates of the grid that the vectors span. With "xy", the first varies along a row."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
-    swapped = lambda xs: [*xs[1::-1], *xs[2:]] if indexing == "xy" else xs
-    grids: list[Array] = swapped(_spread(swapped([ravel(x) for x in xi]), sparse))
-    return grids
+    lines = [ravel(x) for x in xi]
+    if indexing == "ij":
+        return _spread(lines, sparse)
+    return _first_two_swapped(_spread(_first_two_swapped(lines), sparse))
 
 
 def indices(dimensions: Sequence[Dim], dtype: DTypeLike = None, sparse: bool = False) -> Any:

@@ -40,24 +40,26 @@ def _totals(shape: Sequence[Dim], bins: tuple[Array, ...], weights: Array) -> Ar
 def bincount(
     x: ArrayLike, weights: ArrayLike | None = None, minlength: Dim = 0, *, length: Dim | None = None
 ) -> Array:
-    """How often each of 0, 1, ... occurs in the vector `x`. Tracing needs `length`, and drops what is beyond it."""
+    """How often each of 0, 1, ... occurs in `x`. Tracing needs `length`, and drops what is beyond it."""
     (values,) = promote_numeric(x)
     if values.ndim != 1 or values.dtype.kind not in "iu":
         raise TypeError(f"bincount counts a vector of integers, not {values.type}.")
     if length is None:
         known = operand(x).concrete("the size of the result of bincount; pass length=")
-        length = dims.maximum(int(known.max()) + 1 if known.size else 0, as_shape(minlength)[0])
+        length = int(known.max()) + 1 if known.size else 0
     values = indexing.as_index(values)
     values = choice.check(
         values, values >= 0, [values], ValueError, "bincount cannot count the negative {0}."
     )
-    return _totals(as_shape(length), (values,), _weights("bincount", weights, values))
+    return _totals(
+        [dims.maximum(*as_shape((length, minlength)))], (values,), _weights("bincount", weights, values)
+    )
 
 
 def histogram_bin_edges(
     a: ArrayLike, bins: Any = 10, range: Any = None, weights: ArrayLike | None = None
 ) -> Array:
-    """`bins` itself if it is a vector, and otherwise the edges of so many equal bins, which weights do not move."""
+    """`bins` if it is a vector, or else the edges of so many equal bins, which weights do not move."""
     (x,) = promote_inexact(a)
     if isinstance(bins, str):
         raise ValueError(f"bins must be a count or a vector of edges, not the rule {bins!r}.")

@@ -8,12 +8,13 @@ import numpy as np
 
 from anyshape import dims
 from anyshape.core import Array, Concrete, DType, dtypes, size_value
+from anyshape.core.values import SCALAR_KINDS
 from anyshape.ops import choice, indexing, indexmap, update
 from anyshape.ops.conform import broadcast_to
 
 from . import _arithmetic
 from ._index import Selection, entries_of, fit_mask, is_mask, is_whole, resolve
-from ._promotion import ArrayLike, as_dtype
+from ._promotion import ArrayLike, as_dtype, operand
 from ._shape import with_size
 from ._ufunc import is_eager
 
@@ -147,6 +148,15 @@ def read(
     return indexmap.reshape(rows, selection.shape)
 
 
+def as_update(values: ArrayLike, x: Array, combine: str) -> Array:
+    """`values` in the dtype of `x`. As in NumPy, only an assignment may cut off fractions."""
+    values = values if type(values) in SCALAR_KINDS else operand(values)
+    kind = SCALAR_KINDS.get(type(values)) or values.dtype.kind
+    if (kind == "c" and x.dtype.kind != "c") or (kind == "f" and combine != "set" and x.dtype.kind in "biu"):
+        raise TypeError(f"An update of {x.dtype} would lose part of its values. Convert with astype first.")
+    return as_dtype(values, x.dtype, x.weak_type)
+
+
 def _updates(values: Array, selection: Selection) -> Array:
     problem = f"Cannot write values of shape {values.shape} to a selection of shape {selection.shape}"
     while values.ndim > len(selection.shape) and values.shape[0] == 1:
@@ -167,10 +177,8 @@ def _scatter(
     x: Array, selection: Selection, positions: dict[int, Array], values: Array, combine: str, unique: bool
 ) -> Array:
     """Slices become index arrays too, so that `x` is updated where it lies, with no transposition."""
-    is_covered = lambda k: (
-        k in selection.sliced and selection.sizes[k] == x.shape[k] and selection.steps[k] == 1
-    )
-    indexed = 1 + max(axis for axis in range(x.ndim) if not is_covered(axis))
+    covered = {k for k in selection.sliced if (selection.sizes[k], selection.steps[k]) == (x.shape[k], 1)}
+    indexed = 1 + max(set(range(x.ndim)) - covered)
     sliced, first = [axis for axis in selection.sliced if axis < indexed], selection.position
     owners: list[int | None] = [*sliced[:first], *[None] * len(selection.picked), *sliced[first:]]
     sizes = [selection.sizes[axis] for axis in sliced]
@@ -212,7 +220,7 @@ def write(
     wraps: bool = True,
 ) -> Array:
     """`x` with `values` combined into `x[index]` by "set", "sum", "prod", "min" or "max"."""
-    values = as_dtype(values, x.dtype, x.weak_type)
+    values = as_update(values, x, combine)
     if x.dtype.kind == "b":
         combine = {"sum": "max", "prod": "min"}.get(combine, combine)
     entries = entries_of(index, x.shape, keeps_integers=mode == "raise" and wraps)

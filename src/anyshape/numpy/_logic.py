@@ -179,7 +179,8 @@ def isclose(
 ) -> Array:
     """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     x, y = promote_inexact(a, b)
-    close = equal(x, y) | ((abs(x - y) <= atol + rtol * abs(y)) & isfinite(x) & isfinite(y))
+    tolerance = operand(atol) + abs(y) * rtol
+    close = equal(x, y) | ((abs(x - y) <= tolerance) & isfinite(x) & isfinite(y))
     return close | (isnan(x) & isnan(y)) if equal_nan else close
 
 

@@ -12,7 +12,7 @@ from ._arithmetic import clip, conjugate, imag, maximum, real, sqrt, square
 from ._joining import concatenate
 from ._products import matmul
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, dtype_or, promote_inexact, reject_out
-from ._shape import atleast_2d, broadcast_to, size, transpose
+from ._shape import atleast_2d, broadcast_to, size, squeeze, transpose
 
 
 def _count(name: str, x: Array, axis: Axes, keepdims: bool, where: ArrayLike | None) -> Array:
@@ -128,7 +128,7 @@ def cov(
     aweights: ArrayLike | None = None,
     dtype: DTypeLike = None,
 ) -> Array:
-    """The covariance matrix of variables that are rows, or without `rowvar` columns. One variable gives a scalar."""
+    """The covariances of variables that are rows, or without `rowvar` columns. One gives a scalar."""
     tables = [_inexact(x, dtype) for x in ([m] if y is None else [m, y])]
     if any(x.ndim > 2 for x in tables):
         raise ShapeError(f"cov takes vectors and matrices, not the shapes {[x.shape for x in tables]}.")
@@ -145,7 +145,7 @@ def cov(
     lost = (int(not bias) if ddof is None else ddof) * _reductions.sum(weights * trust) / total
     centred = x - _reductions.sum(x * weights, 1, keepdims=True) / total
     result = matmul(centred, transpose(conjugate(centred * weights))) / maximum(total - lost, 0)
-    return indexmap.reshape(result, ()) if result.shape == (1, 1) else result
+    return squeeze(result)
 
 
 def corrcoef(x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, dtype: DTypeLike = None) -> Array:

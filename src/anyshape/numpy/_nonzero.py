@@ -1,4 +1,4 @@
-"""Selections whose size depends on the values. Under `jit` or `vmap` they need `size`, and are padded to it."""
+"""Selections whose size depends on the values. When traced they need `size`, and are padded to it."""
 
 from typing import Any, overload
 
@@ -56,7 +56,7 @@ def coordinates_of(flat: Array, shape: tuple[Dim, ...]) -> list[Array]:
 
 
 def nonzero(a: ArrayLike, *, size: Dim | None = None, fill_value: Any = None) -> tuple[Array, ...]:
-    """For each axis, the positions of the elements that are not zero. `fill_value`, by default 0, pads to `size`."""
+    """For each axis, the positions of the nonzero elements. `fill_value`, by default 0, pads to `size`."""
     return _coordinates("nonzero", a, size, fill_value)
 
 

@@ -21,9 +21,12 @@ _STATISTICS: dict[str, Callable[..., Array]] = {
     "maximum": _reductions.max, "minimum": _reductions.min, "mean": mean, "median": median,
 }  # fmt: skip
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "constant": {"constant_values": 0}, "empty": {}, "edge": {}, "wrap": {}, "linear_ramp": {"end_values": 0},
-    "reflect": {"reflect_type": "even"}, "symmetric": {"reflect_type": "even"},
-} | {mode: {"stat_length": None} for mode in _STATISTICS}  # fmt: skip
+    "constant": {"constant_values": 0},
+    "linear_ramp": {"end_values": 0},
+    **{mode: {} for mode in ("empty", "edge", "wrap")},
+    **{mode: {"reflect_type": "even"} for mode in ("reflect", "symmetric")},
+    **{mode: {"stat_length": None} for mode in _STATISTICS},
+}
 
 
 def _pairs(name: str, value: Any, rank: int) -> list[tuple[Any, Any]]:
@@ -55,7 +58,7 @@ def _ends(x: Array, axis: int) -> tuple[Array, Array]:
     return first, last
 
 
-def _continued(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, reflect_type: str = "even") -> Array:
+def _continued(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, reflect_type: str) -> Array:
     """The modes in which each new element is a copy of an old one, or its mirror image."""
     size = x.shape[axis]
     position = indexmap.iota([size + sum(widths)]) - widths[0]
@@ -93,6 +96,17 @@ def _statistics(x: Array, axis: int, mode: str, lengths: Any) -> list[Array]:
     return [value if value.dtype == x.dtype else rint(value) for value in values]
 
 
+def _padded_axis(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, option: tuple[Any, Any]) -> Array:
+    if mode in ("constant", "empty"):
+        return _between(x, axis, widths, option)
+    require(1, "<=", x.shape[axis], f"With mode={mode!r}, pad needs an element along axis {axis}.")
+    if mode == "linear_ramp":
+        return _between(x, axis, widths, _ramps(x, axis, widths, option))
+    if mode in _STATISTICS:
+        return _between(x, axis, widths, _statistics(x, axis, mode, option))
+    return _continued(x, axis, widths, mode, option[0])
+
+
 def pad(array: ArrayLike, pad_width: Any, mode: str = "constant", **kwargs: Any) -> Array:
     """`array` with elements added before and after each axis. The modes and their options are NumPy's."""
     x = operand(array)
@@ -112,17 +126,6 @@ def pad(array: ArrayLike, pad_width: Any, mode: str = "constant", **kwargs: Any)
         background = indexmap.broadcast(as_dtype(option, x.dtype, x.weak_type), shape)
         return update.update_slice(background, x, [before for before, _ in all_widths])
     for axis, ((before, after), values) in enumerate(zip(all_widths, _pairs(name, option, x.ndim))):
-        widths = before, after
-        if widths == (0, 0):
-            continue
-        if mode != "constant":
-            require(1, "<=", x.shape[axis], f"With mode={mode!r}, pad needs an element along axis {axis}.")
-        if mode == "linear_ramp":
-            values = tuple(_ramps(x, axis, widths, values))
-        elif mode in _STATISTICS:
-            values = tuple(_statistics(x, axis, mode, values))
-        elif mode != "constant":
-            x = _continued(x, axis, widths, mode, **kwargs)
-            continue
-        x = _between(x, axis, widths, values)
+        if (before, after) != (0, 0):
+            x = _padded_axis(x, axis, (before, after), mode, values)
     return x

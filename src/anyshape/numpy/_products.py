@@ -55,7 +55,7 @@ def contract(x: Array, y: Array, left: Labels, right: Labels, out: Labels) -> Ar
 def product(
     name: str, x: Array, y: Array, left: Labels, right: Labels, out: Labels, broadcasts: Labels = ()
 ) -> Array:
-    """`contract`, once the shared axes are known to agree. A size of 1 broadcasts on the labels `broadcasts`."""
+    """`contract`, with a check that shared axes agree. A size of 1 stretches on the labels `broadcasts`."""
     own = dict(zip(left, x.shape))
     if any(own.get(label, size) != size for label, size in zip(right, y.shape)):
         sizes = label_sizes([x, y], [left, right])
@@ -163,7 +163,7 @@ def tensordot(
     precision: Any = None,
     preferred_element_type: DTypeLike = None,
 ) -> Array:
-    """The sum of products over a pair of lists of axes, or over the last `axes` of `a` and the first of `b`."""
+    """The sum of products over two lists of axes, or over the last `axes` of `a` and the first of `b`."""
     x, y = factors(a, b, dtype=preferred_element_type)
     return paired_product(
         "tensordot", x, y, axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))

@@ -24,20 +24,27 @@ def operand(value: ArrayLike) -> Array:
         return value
     if not isinstance(value, list | tuple):
         return as_array(value)
-    kinds = set(map(type, pytrees.flatten(value)[0]))
-    if all(kind in SCALAR_KINDS for kind in kinds):
-        data = numpy_data(value, copy=None)
-        is_default = dtypes.is_inexact(data.dtype)
-        return Concrete(
-            quietly(data.astype, dtypes.default(data.dtype.kind), copy=False) if is_default else data
-        )
+    if (known := _known_list(value)) is not None:
+        return known
     rows = promote(*value)
-    shape = broadcast_shapes(*(row.shape for row in rows))
-    problem = (
-        f"A list must hold items of one shape, not {' and '.join(dict.fromkeys(str(x.shape) for x in rows))}"
-    )
+    shape, shown = broadcast_shapes(*(x.shape for x in rows)), dict.fromkeys(str(x.shape) for x in rows)
+    problem = f"A list must hold items of one shape, not {' and '.join(shown)}"
     stacked = concatenate([reshape(cast_shape(row, shape, problem), (1, *shape)) for row in rows], 0)
     return convert(stacked, stacked.dtype)
+
+
+def _known_list(nested: Any) -> Array | None:
+    """Lists of numbers and NumPy arrays as one constant, which costs far less than joining their items."""
+    leaves = pytrees.flatten(nested)[0]
+    kinds = set(map(type, leaves))
+    if kinds <= SCALAR_KINDS.keys():
+        data = numpy_data(nested, copy=None)
+        dtype = dtypes.default(data.dtype.kind) if dtypes.is_inexact(data.dtype) else data.dtype
+        return Concrete(quietly(data.astype, dtype, copy=False))
+    if not all(kind in SCALAR_KINDS or kind is np.ndarray or issubclass(kind, np.generic) for kind in kinds):
+        return None
+    types = (_weak_type(x) if type(x) in SCALAR_KINDS else (dtypes.canonical(x.dtype), False) for x in leaves)
+    return Concrete(numpy_data(quietly(np.array, nested, dtypes.promote(types)[0]), copy=None))
 
 
 def _weak_type(value: Any) -> tuple[DType, bool]:
@@ -47,6 +54,13 @@ def _weak_type(value: Any) -> tuple[DType, bool]:
 
 def promote(*values: ArrayLike, widen: Callable[[DType], DType] | None = None) -> list[Array]:
     """The values as arrays of their common dtype, or of `widen` of it. Shapes are left alone."""
+    dtypes_given = {x.dtype if isinstance(x, Array) else None for x in values}
+    if (
+        len(dtypes_given) == 1
+        and (only := dtypes_given.pop()) is not None
+        and (not widen or widen(only) == only)
+    ):
+        return list(values)
     items: list[Any] = [x if type(x) in SCALAR_KINDS else operand(x) for x in values]
     dtype, weak = dtypes.promote(map(_weak_type, items))
     if widen and (wider := widen(dtype)) != dtype:

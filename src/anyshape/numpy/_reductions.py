@@ -114,7 +114,7 @@ def max(
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
 ) -> Array:
-    """The largest element along `axis`, or NaN if there is one. Without `initial` there must be an element."""
+    """The largest element along `axis`, or NaN if there is one. An empty axis needs `initial`."""
     return _reduce("max", "max", operand(a), axis, out, keepdims, initial, where)
 
 
@@ -126,7 +126,7 @@ def min(
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
 ) -> Array:
-    """The smallest element along `axis`, or NaN if there is one. Without `initial` there must be an element."""
+    """The smallest element along `axis`, or NaN if there is one. An empty axis needs `initial`."""
     return _reduce("min", "min", operand(a), axis, out, keepdims, initial, where)
 
 

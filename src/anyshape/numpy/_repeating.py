@@ -78,7 +78,7 @@ def _rolled(x: Array, shift: Any, axis: int) -> Array:
 
 
 def roll(a: ArrayLike, shift: Any, axis: Any = None) -> Array:
-    """`a` rotated by `shift`, which may be traced, along `axis`. By default the flattened array is rotated."""
+    """`a` rotated by `shift`, which may be traced, along `axis`. By default, as if flattened."""
     x = operand(a)
     if axis is None:
         return indexmap.reshape(roll(ravel(x), shift, 0), x.shape)

@@ -43,8 +43,8 @@ def diff(
     if n < 0:
         raise ValueError(f"The order of diff cannot be negative, as {n} is.")
     if n and not (prepend is None and append is None):
-        as_slice = lambda end: end if ndim(end) else broadcast_to(end, with_size(x.shape, axis, 1))
-        x = concatenate([as_slice(part) for part in (prepend, x, append) if part is not None], axis)
+        parts, one_slice = [v for v in (prepend, x, append) if v is not None], with_size(x.shape, axis, 1)
+        x = concatenate([part if ndim(part) else broadcast_to(part, one_slice) for part in parts], axis)
     for _ in range(n):
         earlier, later = _neighbours(x, axis)
         x = later != earlier if x.dtype.kind == "b" else later - earlier
@@ -122,7 +122,7 @@ def interp(
 ) -> Array:
     """The straight lines through the points `(xp, fp)`, at `x`. `xp` must rise.
 
-    Beyond the ends the result is `left` or `right`: by default the nearest value, or a line for "extrapolate".
+    Beyond the ends it is `left` or `right`: by default the nearest value, or a line for "extrapolate".
     """
     (at, knots), (values, _) = promote_inexact(x, xp), promote_inexact(fp, xp)
     if knots.ndim != 1:
@@ -164,8 +164,8 @@ def _convolve(name: str, x: Array, kernel: Array, mode: str, lean: Dim) -> Array
         raise ValueError(f"mode must be 'full', 'same' or 'valid', not {mode!r}.")
     start, count = parts[mode]
     if is_eager(x):
-        whole = quietly(np.convolve, x.concrete(name), kernel.concrete(name))
-        return indexmap.slice_axis(Concrete(whole), 0, start, count)
+        exact = quietly(np.convolve, x.concrete(name), kernel.concrete(name), mode.replace("same", "full"))
+        return indexmap.slice_axis(Concrete(exact), 0, start if mode == "same" else 0, count)
     if dims.is_nonnegative(kernel.size - x.size):
         x, kernel = kernel, x
     margin, shape = kernel.size - 1, (count, kernel.size)
@@ -182,7 +182,7 @@ def convolve(
     precision: Any = None,
     preferred_element_type: DTypeLike = None,
 ) -> Array:
-    """The convolution of two vectors: all of it, the middle as long as the longer, or where they fully overlap."""
+    """The convolution of two vectors. "same" keeps its middle, and "valid" where they overlap fully."""
     x, kernel = factors(a, v, dtype=preferred_element_type)
     return _convolve("convolve", x, kernel, mode, 0)
 

@@ -1,4 +1,4 @@
-"""Distinct values, and vectors as sets. Under `jit` or `vmap` they need `size`, and are padded to it."""
+"""Distinct values, and vectors as sets. When traced they need `size`, and are padded to it."""
 
 import itertools
 import math
@@ -95,9 +95,10 @@ def unique(
     fill_value: ArrayLike | None = None,
     sorted: bool = True,
 ) -> Any:
-    """The distinct elements, or slices along `axis`, in order. `fill_value`, by default the first, pads to `size`.
+    """The distinct elements, or slices along `axis`, in order.
 
     The options add where each first occurs, which of them each element is, and how often each occurs.
+    `fill_value`, by default the first, pads them to `size`.
     """
     values, *others = _unique(ar, axis, equal_nan, size, fill_value)
     extras = list(itertools.compress(others, (return_index, return_inverse, return_counts)))

@@ -56,7 +56,7 @@ def sort(
     stable: bool = True,
     descending: bool = False,
 ) -> Array:
-    """`a` sorted along `axis`, with NaN as the largest. Every sort is stable, whatever `kind` and `stable` allow."""
+    """`a` sorted along `axis`, with NaN as the largest. It is stable whatever `kind` and `stable` allow."""
     _check_options(kind, order)
     x, axis = along(a, axis)
     if is_eager(x) and x.dtype.kind in elementwise.ORDERED and not descending:
@@ -144,7 +144,7 @@ def _bisect(table: Array, values: Array, side: str) -> Array:
 def searchsorted(
     a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None, *, method: str = "scan"
 ) -> Array:
-    """Where each of `v` would go in the sorted vector `a`: on this `side` of equal entries. `method` is a hint."""
+    """Where each of `v` would go in the sorted `a`, on this `side` of its equals. `method` is a hint."""
     table, values = (elementwise.stop_gradient(x) for x in promote(a, v))
     if table.ndim != 1:
         raise ShapeError(f"searchsorted searches a vector, not the shape {table.shape}.")

@@ -51,7 +51,7 @@ def take(
     indices_are_sorted: bool = False,
     fill_value: ArrayLike | None = None,
 ) -> Array:
-    """The slices along `axis` at `indices`. `mode` may be "clip", "wrap" or "fill", which `fill_value` implies."""
+    """The slices along `axis` at `indices`. `mode` may be "clip", "wrap" or "fill"."""
     reject_out("take", out)
     x, axis = along(a, axis)
     index, chosen = _by_numpy_mode(_as_indices(indices), x.shape[axis], implied_mode(mode, fill_value))
@@ -161,7 +161,7 @@ def unravel_index(indices: ArrayLike, shape: ShapeLike) -> tuple[Array, ...]:
 def ravel_multi_index(
     multi_index: Sequence[ArrayLike], dims: ShapeLike, mode: str = "raise", order: str = "C"
 ) -> Array:
-    """The positions in the flattened array of the elements at `multi_index`, in an array of the shape `dims`."""
+    """The positions in the flattened array of the elements at `multi_index` in the shape `dims`."""
     sizes = as_shape(dims)
     if len(multi_index) != len(sizes) or order not in ("C", "F"):
         raise ValueError(f"ravel_multi_index needs an index for each axis of {sizes}, and order 'C' or 'F'.")
@@ -172,7 +172,7 @@ def ravel_multi_index(
 
 
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None, assume_unique_indices: bool = False) -> Array:
-    """`arr` without the slices along `axis` that `obj` names. Traced indices must be promised to be unique."""
+    """`arr` without the slices along `axis` that `obj` names. Traced indices must be declared unique."""
     x, axis = along(arr, axis)
     length, size = x.shape[axis], None
     if isinstance(obj, slice):

@@ -105,15 +105,13 @@ def fill_diagonal(a: ArrayLike, val: ArrayLike, wrap: bool = False, *, inplace: 
 
 
 def _count_up_to_diagonal(rows: Dim, columns: Dim, k: int) -> Dim:
-    """The size of a lower triangle. Row `i` has `max(i + k + 1, 0) - max(i + k + 1 - columns, 0)` elements."""
-    twice_triangle = lambda side: dims.positive(side) * (dims.positive(side) + 1)
-    twice: Dim = (
-        twice_triangle(rows + k)
-        - twice_triangle(k)
-        - twice_triangle(rows + k - columns)
-        + twice_triangle(k - columns)
-    )
-    return twice // 2
+    """The size of a lower triangle: one that runs past the last column, less the part that does."""
+
+    def up_to(diagonal: Dim) -> Dim:
+        last, first = dims.positive(rows + diagonal), dims.positive(diagonal)
+        return last * (last + 1) - first * (first + 1)
+
+    return (up_to(k) - up_to(k - columns)) // 2
 
 
 def _triangle_indices(is_lower: bool, n: Dim, k: int, m: Dim | None) -> tuple[Array, ...]:

@@ -1,0 +1,127 @@
+"""A stable merge sort with no branch on the data.
+
+Short runs are sorted by counting, which fills SIMD lanes. Each merge is cut into chunks that find their own
+starting points, so that even the last one can use every thread.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from anyshape.core.dtypes import INT64, UINT64
+from anyshape.loops import (
+    Value,
+    View,
+    array,
+    bitcast,
+    ceil_divide,
+    const,
+    convert,
+    is_nan,
+    leading_zeros,
+    loop,
+    maximum,
+    minimum,
+    parallel,
+    repeat_while,
+    select,
+    variable,
+)
+
+# Both are powers of two, so that no chunk straddles two merges.
+_RUN, _CHUNK = 64, 2048
+_HIGHEST = 2**63 - 1
+
+
+def _as_ordered_integer(x: Value) -> Value:
+    """An int64 that sorts as `x` does. NaN comes last, and the two zeros tie."""
+    if x.dtype.kind != "f":
+        return convert(x, INT64) ^ ~_HIGHEST if x.dtype == UINT64 else convert(x, INT64)
+    magnitude = convert(bitcast(abs(x), np.dtype(f"i{x.dtype.itemsize}")), INT64)
+    return select(is_nan(x), _HIGHEST, select(x < 0, -magnitude, magnitude))
+
+
+def _sort_runs(keys: View, order: View, sorted_keys: View, sorted_order: View, count: Value) -> None:
+    """An element's place in its run is the number of those that come before it."""
+    for run in parallel(ceil_divide(count, _RUN)):
+        first = run * _RUN
+        length = count if count.known is not None and count.known <= _RUN else minimum(count - first, _RUN)
+        places = array(INT64, [_RUN])
+        for i in parallel(length):
+            key, place = keys[first + i], variable(0)
+            for j in loop(length):
+                other = keys[first + j]
+                place.value += convert(select(j < i, other <= key, other < key), INT64)
+            places[i] = place.value
+        for i in loop(length):
+            sorted_keys[first + places[i]], sorted_order[first + places[i]] = (
+                keys[first + i],
+                order[first + i],
+            )
+
+
+def _taken_from_left(keys: View, first: Value, middle: Value, end: Value, taken: Value) -> Value:
+    """How many of the first `taken` elements of the merge of two neighbouring runs come from the left one."""
+    low, high = variable(maximum(taken - (end - middle), 0)), variable(minimum(taken, middle - first))
+    is_open = variable(low.value < high.value)
+    with repeat_while(is_open):
+        guess = (low.value + high.value) >> 1
+        takes_more = keys[first + guess] <= keys[middle + taken - guess - 1]
+        low.value, high.value = (
+            select(takes_more, guess + 1, low.value),
+            select(takes_more, high.value, guess),
+        )
+        is_open.value = low.value < high.value
+    result: Value = low.value
+    return result
+
+
+def _merge(
+    keys: View, order: View, merged_keys: View, merged_order: View, count: Value, width: Value
+) -> None:
+    """Merge each pair of sorted runs of `width` elements. `keys` has a spare element, which may be read."""
+    length = minimum(2 * width, _CHUNK)
+    for chunk in parallel(ceil_divide(count, length), lanes=1):
+        start = chunk * length
+        first = start & -(2 * width)
+        middle, end = minimum(first + width, count), minimum(first + 2 * width, count)
+        left = variable(first + _taken_from_left(keys, first, middle, end, start - first))
+        for place in loop(start, minimum(start + length, count)):
+            i = left.value
+            j = middle + place - i
+            is_left = (i < middle) & ((j >= end) | (keys[i] <= keys[j]))
+            source = select(is_left, i, j)
+            merged_keys[place], merged_order[place] = keys[source], order[source]
+            left.value = i + convert(is_left, INT64)
+
+
+def argsort(keys: Sequence[Callable[[Value], Value]], result: View) -> None:
+    """Fill the vector `result` with the positions that sort by the first key, then by the next."""
+    (count,) = result.shape
+    columns = array(INT64, [len(keys), count])
+    for position in parallel(count):
+        result[position] = position
+        for number, key in enumerate(keys):
+            columns[number, position] = _as_ordered_integer(key(position))
+    # Each pass reads one row of these and writes the other.
+    ranks, orders = array(INT64, [2, count + 1]), array(INT64, [2, count])
+    ranks[0, count] = ranks[1, count] = 0
+    runs = maximum(ceil_divide(count, _RUN), 1)
+    passes = 64 - leading_zeros(runs - 1) if runs.known is None else const((runs.known - 1).bit_length())
+    # Stable sorts by the last key, then by the one before it, give the order of them all.
+    for column in loop(len(keys), reverse=True):
+        for position in parallel(count):
+            ranks[1, position] = columns[column, result[position] if len(keys) > 1 else position]
+        _sort_runs(ranks.item(const(1)), result, ranks.item(const(0)), orders.item(const(0)), count)
+        for level in loop(passes):
+            old, new = level & 1, ~level & 1
+            _merge(
+                ranks.item(old),
+                orders.item(old),
+                ranks.item(new),
+                orders.item(new),
+                count,
+                const(_RUN) << level,
+            )
+        for position in parallel(count):
+            result[position] = orders[passes & 1, position]

@@ -24,6 +24,7 @@ from anyshape.core import (
 from anyshape.core.staging import Staged, Staging
 from anyshape.core.structure import constant_key, value_key
 from anyshape.dims import Symbol
+from anyshape.ops.linalg.kinds import Composite
 
 from . import algebra, merge, regions
 
@@ -50,6 +51,8 @@ class Simplifier(Staging):
             return evaluate(params["body"], args)
         if primitive is compiled_call_p:
             return primitive.stage(self, args, params)
+        if isinstance(primitive, Composite):
+            return primitive.as_list(primitive.expand(*args, **params))
         if isinstance(primitive, Region):
             return regions.simplify_region(self, primitive, args, params)
         simpler = algebra.rewrite(self, primitive, args, params)

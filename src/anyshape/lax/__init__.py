@@ -1,7 +1,12 @@
 """Control flow, and the operations that JAX spells in `lax`."""
 
 # ruff: isort: skip_file
+from . import linalg
 from ._control import cond, fori_loop, map, scan, switch, while_loop
+from ._convolution import (
+    ConvDimensionNumbers, conv, conv_dimension_numbers, conv_general_dilated, conv_transpose,
+    conv_with_general_padding,
+)  # fmt: skip
 from ._elementwise import (
     RoundingMethod, abs, add, bitcast_convert_type, bitwise_and, bitwise_not, bitwise_or, bitwise_xor, ceil,
     clamp, clz, complex, conj, convert_element_type, cos, div, eq, exp, expm1, floor, ge, gt, imag,
@@ -25,17 +30,19 @@ from ._structure import (
 from ._windows import cumlogsumexp, reduce, reduce_window
 
 __all__ = [
-    "Precision", "RoundingMethod", "abs", "add", "argmax", "argmin", "batch_matmul", "bitcast_convert_type",
-    "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim",
-    "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "ceil", "clamp", "clz", "collapse",
-    "complex", "concatenate", "cond", "conj", "convert_element_type", "cos", "cumlogsumexp", "cummax",
-    "cummin", "cumprod", "cumsum", "div", "dot", "dot_general", "dynamic_index_in_dim", "dynamic_slice",
-    "dynamic_slice_in_dim", "dynamic_update_index_in_dim", "dynamic_update_slice",
-    "dynamic_update_slice_in_dim", "eq", "exp", "expand_dims", "expm1", "floor", "fori_loop", "full",
-    "full_like", "ge", "gt", "imag", "index_in_dim", "integer_pow", "iota", "is_finite", "le", "log", "log1p",
-    "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad", "population_count", "pow", "real",
-    "reciprocal", "reduce", "reduce_max", "reduce_min", "reduce_prod", "reduce_sum", "reduce_window", "rem",
-    "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n", "shift_left", "shift_right_arithmetic",
-    "shift_right_logical", "sign", "sin", "slice", "slice_in_dim", "sort", "sort_key_val", "split", "sqrt",
-    "square", "squeeze", "stop_gradient", "sub", "switch", "tanh", "top_k", "transpose", "while_loop",
+    "ConvDimensionNumbers", "Precision", "RoundingMethod", "abs", "add", "argmax", "argmin", "batch_matmul",
+    "bitcast_convert_type", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast",
+    "broadcast_in_dim", "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "ceil", "clamp", "clz",
+    "collapse", "complex", "concatenate", "cond", "conj", "conv", "conv_dimension_numbers",
+    "conv_general_dilated", "conv_transpose", "conv_with_general_padding", "convert_element_type", "cos",
+    "cumlogsumexp", "cummax", "cummin", "cumprod", "cumsum", "div", "dot", "dot_general",
+    "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim", "dynamic_update_index_in_dim",
+    "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "exp", "expand_dims", "expm1", "floor",
+    "fori_loop", "full", "full_like", "ge", "gt", "imag", "index_in_dim", "integer_pow", "iota", "is_finite",
+    "le", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad",
+    "population_count", "pow", "real", "reciprocal", "reduce", "reduce_max", "reduce_min", "reduce_prod",
+    "reduce_sum", "reduce_window", "rem", "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n",
+    "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "slice", "slice_in_dim",
+    "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stop_gradient", "sub", "switch", "tanh",
+    "top_k", "transpose", "while_loop",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from numpy import (
 
 from anyshape.core import Array as ndarray
 
-from . import _methods, _ufunc_methods
+from . import _methods, _ufunc_methods, linalg
 from ._arithmetic import (
     abs, absolute, add, around, ceil, clip, conj, conjugate, deg2rad, degrees, divide, divmod, fabs, fix,
     floor, floor_divide, fmax, fmin, fmod, heaviside, imag, maximum, minimum, mod, modf, multiply, negative,

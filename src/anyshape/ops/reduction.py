@@ -7,6 +7,7 @@ import numpy as np
 
 from anyshape import dims, ops
 from anyshape.core import Array, ArrayType, Data, Operand, Primitive, Tangent, dtypes, require
+from anyshape.core.dtypes import identity
 
 from . import choice, elementwise, indexmap, update
 
@@ -14,14 +15,6 @@ UFUNCS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "max": np.max
 """The ways to combine elements. On bools, "max" is `any` and "min" is `all`."""
 
 _BLOCK = 256
-
-
-def identity(combine: str, dtype: np.dtype[Any]) -> Any:
-    if combine in ("sum", "prod"):
-        return int(combine == "prod")
-    if dtype.kind in "iu":
-        return np.iinfo(dtype).min if combine == "max" else np.iinfo(dtype).max
-    return combine == "min" if dtype.kind == "b" else -np.inf if combine == "max" else np.inf
 
 
 def _blocked_sum(x: Data, axis: int) -> Data:
@@ -60,7 +53,7 @@ class _Reduce(Primitive):
         result = reduce(x, combine, axes)
         if combine == "prod":
             for axis in reversed(axes):
-                others = _before(x, axis, reverse=False) * _before(x, axis, reverse=True)
+                others = products_of_others(x, axis)
                 x, tangent = (
                     reduce(x, "prod", [axis]),
                     reduce(elementwise.scale(tangent, others), "sum", [axis]),
@@ -91,6 +84,11 @@ def _shifted(x: Array, axis: int, reverse: bool, fill: int) -> Array:
 
 def _before(x: Array, axis: int, reverse: bool) -> Array:
     return _shifted(prefix(x, "prod", axis, reverse), axis, reverse, fill=1)
+
+
+def products_of_others(x: Array, axis: int) -> Array:
+    """For each element, the product of the others along `axis`, without dividing."""
+    return _before(x, axis, reverse=False) * _before(x, axis, reverse=True)
 
 
 def _running(x: Data, combine: str, axis: int) -> Data:

@@ -1,3 +1,3 @@
 """The parts of SciPy that differentiable programs use."""
 
-from . import stats
+from . import linalg, special, stats

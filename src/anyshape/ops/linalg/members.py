@@ -1,0 +1,43 @@
+"""Eager evaluation of a batch, one matrix at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from anyshape.core import ArrayType, Data
+
+
+def scipy_routine(name: str, like: Data) -> Any:
+    """A routine of BLAS or LAPACK for the dtype of `like`."""
+    from scipy.linalg import blas, lapack
+
+    full_name = {"f": "s", "d": "d", "F": "c", "D": "z"}[like.dtype.char] + name
+    return getattr(lapack, full_name, None) or getattr(blas, full_name)
+
+
+def type_of(x: Data) -> ArrayType:
+    return ArrayType(x.shape, x.dtype)
+
+
+def each_member(function: Callable[..., Sequence[Any]], types: Sequence[Any], *operands: Data) -> list[Data]:
+    """Stack the results of `function`, which have `types`. They are NaN where it raises `LinAlgError`."""
+    batch = operands[0].shape[:-2]
+    results = [np.zeros(type_.shape, type_.dtype) for type_ in types]
+    for index in np.ndindex(batch) if all(math.prod(x.shape[-2:]) for x in operands) else ():
+        try:
+            values = function(*(x[index] for x in operands))
+        except np.linalg.LinAlgError:
+            values = [np.nan] * len(results)
+        for result, value in zip(results, values):
+            result[index] = value
+    return results
+
+
+def all_or_each(function: Callable[[Data], Sequence[Any]], types: Sequence[Any], a: Data) -> list[Data]:
+    """NumPy takes a batch in one call, but refuses all of it if one member has no answer."""
+    try:
+        return list(function(a))
+    except np.linalg.LinAlgError:
+        return each_member(function, types, a)

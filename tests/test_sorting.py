@@ -6,7 +6,7 @@ import pytest
 import anyshape as ax
 import anyshape.numpy as xp
 
-SIZES = [0, 1, 63, 64, 65, 128, 200, 2049, 4096, 70_001]
+SIZES = [0, 1, 31, 32, 33, 64, 200, 2049, 4096, 70_001]
 
 
 def with_ties_and_extremes(dtype, size):
@@ -30,7 +30,7 @@ def test_argsort_is_stable_at_every_size(dtype):
         np.testing.assert_array_equal(argsort(x), np.argsort(x, stable=True))
 
 
-@pytest.mark.parametrize("shape", [(37, 5), (20, 64), (9, 300), (2, 5000)])
+@pytest.mark.parametrize("shape", [(37, 5), (20, 32), (9, 300), (2, 5000)])
 def test_each_row_is_sorted_by_several_keys(shape):
     keys = [with_ties_and_extremes(dtype, np.prod(shape)).reshape(shape) for dtype in (np.float32, np.int8)]
     for shapes in (None, ["(m, n)"]):

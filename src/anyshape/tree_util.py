@@ -182,9 +182,13 @@ def register_pytree_node(
     nodetype: type,
     flatten_func: Callable[[Any], tuple[Iterable[Any], Any]],
     unflatten_func: Callable[[Any, Any], Any],
+    flatten_with_keys_func: Callable[[Any], Any] | None = None,
 ) -> None:
     """Make a class a node, by functions to `(children, static)` and back from `(static, children)`."""
-    pytrees.register_node(nodetype, flatten_func, unflatten_func)
+    if flatten_with_keys_func is None:
+        pytrees.register_node(nodetype, flatten_func, unflatten_func)
+    else:
+        register_pytree_with_keys(nodetype, flatten_with_keys_func, unflatten_func)
 
 
 def register_pytree_node_class(cls: _Class) -> _Class:

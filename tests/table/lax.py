@@ -211,6 +211,12 @@ ROWS = [
         reals("n, 3"),
     ),
     row(
+        "reduce_and",
+        lambda x: (lax.reduce_and(x, [0]), lax.reduce_or(x, [1])),
+        lambda x: (x.all(0), x.any(1)),
+        bools("n, 2"),
+    ),
+    row(
         "cumsum",
         lambda x: (
             lax.cumsum(x, 1, True),

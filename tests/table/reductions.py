@@ -58,7 +58,7 @@ ROWS = [
     ),
     like_numpy(
         "var",
-        lambda xp, x: (xp.var(x, 0), xp.std(x, ddof=1), xp.var(x, 1, correction=1)),
+        lambda xp, x: (xp.var(x, 0), xp.std(x, ddof=1), xp.var(x, 1, mean=x[:, :1], correction=1)),
         reals("n, 3"),
         least=1,
     ),

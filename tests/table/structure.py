@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .row import bools, integers, like_numpy, positive, reals
+from .row import bools, each_like_numpy, integers, like_numpy, positive, reals
 
 EXEMPT = {
     "numpy.can_cast numpy.finfo numpy.iinfo numpy.iscomplexobj numpy.isdtype numpy.isrealobj numpy.isscalar "
     "numpy.issubdtype numpy.promote_types numpy.result_type": "They ask about dtypes: see test_promotion.py.",
+    "numpy.get_printoptions numpy.printoptions numpy.set_printoptions": "They are NumPy's own.",
     "numpy.from_dlpack": "It cannot be traced: see test_arrays.py.",
 }
 
@@ -60,6 +61,7 @@ ROWS = [
         positive(""),
         positive("2"),
     ),
+    each_like_numpy("bartlett hanning hamming blackman", bools("n"), call=lambda taper, x: taper(x.size)),
     like_numpy(
         "meshgrid",
         lambda xp, x, y: (

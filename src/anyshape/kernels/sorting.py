@@ -29,16 +29,18 @@ from anyshape.loops import (
 )
 
 # Both are powers of two, so that no chunk straddles two merges.
-_RUN, _CHUNK = 64, 2048
+_RUN, _CHUNK = 32, 2048
 _HIGHEST = 2**63 - 1
 
 
 def _as_ordered_integer(x: Value) -> Value:
     """An int64 that sorts as `x` does. NaN comes last, and the two zeros tie."""
     if x.dtype.kind != "f":
-        return convert(x, INT64) ^ ~_HIGHEST if x.dtype == UINT64 else convert(x, INT64)
-    magnitude = convert(bitcast(abs(x), np.dtype(f"i{x.dtype.itemsize}")), INT64)
-    return select(is_nan(x), _HIGHEST, select(x < 0, -magnitude, magnitude))
+        ordered: Value = convert(x ^ (_HIGHEST + 1) if x.dtype == UINT64 else x, INT64)
+    else:
+        magnitude = convert(bitcast(abs(x), np.dtype(f"i{x.dtype.itemsize}")), INT64)
+        ordered = select(is_nan(x), _HIGHEST, select(x < 0, -magnitude, magnitude))
+    return ordered
 
 
 def _sort_runs(keys: View, order: View, sorted_keys: View, sorted_order: View, count: Value) -> None:

@@ -16,8 +16,8 @@ from ._elementwise import (
 )  # fmt: skip
 from ._products import Precision, batch_matmul, dot, dot_general
 from ._reductions import (
-    argmax, argmin, cummax, cummin, cumprod, cumsum, reduce_max, reduce_min, reduce_prod, reduce_sum, sort,
-    sort_key_val, top_k,
+    argmax, argmin, cummax, cummin, cumprod, cumsum, reduce_and, reduce_max, reduce_min, reduce_or,
+    reduce_prod, reduce_sum, sort, sort_key_val, top_k,
 )  # fmt: skip
 from ._slicing import (
     dynamic_index_in_dim, dynamic_slice, dynamic_slice_in_dim, dynamic_update_index_in_dim,
@@ -25,7 +25,7 @@ from ._slicing import (
 )  # fmt: skip
 from ._structure import (
     broadcast, broadcast_in_dim, broadcast_shapes, broadcast_to_rank, broadcasted_iota, collapse, concatenate,
-    expand_dims, full, full_like, iota, pad, reshape, rev, split, squeeze, transpose,
+    expand_dims, full, full_like, iota, pad, reshape, rev, split, squeeze, stack, tile, transpose, unstack,
 )  # fmt: skip
 from ._windows import cumlogsumexp, reduce, reduce_window
 
@@ -39,10 +39,10 @@ __all__ = [
     "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim", "dynamic_update_index_in_dim",
     "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "exp", "expand_dims", "expm1", "floor",
     "fori_loop", "full", "full_like", "ge", "gt", "imag", "index_in_dim", "integer_pow", "iota", "is_finite",
-    "le", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad",
-    "population_count", "pow", "real", "reciprocal", "reduce", "reduce_max", "reduce_min", "reduce_prod",
-    "reduce_sum", "reduce_window", "rem", "reshape", "rev", "round", "rsqrt", "scan", "select", "select_n",
-    "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "slice", "slice_in_dim",
-    "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stop_gradient", "sub", "switch", "tanh",
-    "top_k", "transpose", "while_loop",
+    "le", "linalg", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad",
+    "population_count", "pow", "real", "reciprocal", "reduce", "reduce_and", "reduce_max", "reduce_min",
+    "reduce_or", "reduce_prod", "reduce_sum", "reduce_window", "rem", "reshape", "rev", "round", "rsqrt",
+    "scan", "select", "select_n", "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign",
+    "sin", "slice", "slice_in_dim", "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stack",
+    "stop_gradient", "sub", "switch", "tanh", "tile", "top_k", "transpose", "unstack", "while_loop",
 ]  # fmt: skip

@@ -37,6 +37,23 @@ def reduce_min(operand: ArrayLike, axes: Sequence[int]) -> Array:
     return _reduce(operand, "min", axes)
 
 
+def reduce_and(operand: ArrayLike, axes: Sequence[int]) -> Array:
+    """Whether all the bools along `axes` are true."""
+    return _reduce(_bools("reduce_and", operand), "min", axes)
+
+
+def reduce_or(operand: ArrayLike, axes: Sequence[int]) -> Array:
+    """Whether any of the bools along `axes` is true."""
+    return _reduce(_bools("reduce_or", operand), "max", axes)
+
+
+def _bools(name: str, operand: ArrayLike) -> Array:
+    x = xp.asarray(operand)
+    if x.dtype.kind != "b":
+        raise TypeError(f"{name} takes bools, not {x.dtype}. For the bits of integers, use lax.reduce.")
+    return x
+
+
 def argmax(operand: ArrayLike, axis: int, index_dtype: DTypeLike) -> Array:
     """The position of the first largest element along `axis`."""
     return xp.astype(xp.argmax(operand, axis), index_dtype)
@@ -90,7 +107,7 @@ def sort_key_val(keys: ArrayLike, values: ArrayLike, dimension: int = -1, is_sta
     return sort((keys, values), dimension)
 
 
-def top_k(operand: ArrayLike, k: Dim, *, axis: int = -1) -> tuple[Array, Array]:
+def top_k(operand: ArrayLike, k: Dim, *, axis: int = -1, is_stable: bool = True) -> tuple[Array, Array]:
     """The `k` largest elements along `axis`, largest first, and their positions, in int32 as in JAX."""
     x, (count,) = xp.asarray(operand), as_shape(k)
     axis = as_axis(axis, x.ndim)

@@ -15,6 +15,7 @@ from anyshape.numpy._promotion import ArrayLike, DTypeLike, as_dtype
 from anyshape.ops import indexmap, update
 
 broadcast_shapes, full, full_like = xp.broadcast_shapes, xp.full, xp.full_like
+stack, unstack, tile = xp.stack, xp.unstack, xp.tile
 
 
 def iota(dtype: DTypeLike, size: Dim) -> Array:

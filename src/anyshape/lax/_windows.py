@@ -19,7 +19,7 @@ from ._structure import collapse, pad
 _Combine = Callable[[Any, Any], Any]
 
 
-def _margins(size: Dim, span: int, stride: int, padding: str) -> tuple[Dim, Dim]:
+def margins(size: Dim, span: int, stride: int, padding: str) -> tuple[Dim, Dim]:
     if padding == "VALID":
         return 0, 0
     if padding not in ("SAME", "SAME_LOWER"):
@@ -50,7 +50,7 @@ def reduce_window(
         )
     spans = [(size - 1) * gap + 1 for size, gap in zip(window_dimensions, gaps)]
     if isinstance(padding, str):
-        padding = [_margins(*axis, padding) for axis in zip(x.shape, spans, strides)]
+        padding = [margins(*axis, padding) for axis in zip(x.shape, spans, strides)]
     x = pad(x, start, [(*ends, spread - 1) for ends, spread in zip(padding, spreads, strict=True)])
     shape = [
         dims.positive((size - span) // stride + 1) for size, span, stride in zip(x.shape, spans, strides)

@@ -2,8 +2,8 @@
 
 # ruff: isort: skip_file
 from numpy import (
-    complexfloating, dtype, e, euler_gamma, floating, generic, index_exp, inexact, inf, integer, nan, newaxis,
-    number, pi, s_, signedinteger, unsignedinteger,
+    complexfloating, dtype, e, euler_gamma, floating, generic, get_printoptions, index_exp, inexact, inf,
+    integer, nan, newaxis, number, pi, printoptions, s_, set_printoptions, signedinteger, unsignedinteger,
 )  # fmt: skip
 
 from anyshape.core import Array as ndarray
@@ -21,9 +21,9 @@ from ._creation import (
 )  # fmt: skip
 from ._divisors import gcd, lcm
 from ._dtypes import (
-    bool, bool_, can_cast, complex128, complex64, complex_, double, finfo, float32, float64, float_, iinfo,
-    int16, int32, int64, int8, int_, iscomplexobj, isdtype, isrealobj, isscalar, issubdtype, promote_types,
-    result_type, single, uint, uint16, uint32, uint64, uint8,
+    bool, bool_, can_cast, cdouble, complex128, complex64, complex_, csingle, double, finfo, float32, float64,
+    float_, iinfo, int16, int32, int64, int8, int_, iscomplexobj, isdtype, isrealobj, isscalar, issubdtype,
+    promote_types, result_type, single, uint, uint16, uint32, uint64, uint8,
 )  # fmt: skip
 from ._einsum import einsum
 from ._elementary import cos, exp, expm1, log, log1p, logaddexp, pow, power, sin, tanh
@@ -71,6 +71,7 @@ from ._taking import (
     choose, delete, insert, place, put, put_along_axis, ravel_multi_index, take, take_along_axis,
     unravel_index,
 )  # fmt: skip
+from ._tapers import bartlett, blackman, hamming, hanning
 from ._triangles import (
     diag, diag_indices, diag_indices_from, diagflat, diagonal, fill_diagonal, trace, tri, tril, tril_indices,
     tril_indices_from, triu, triu_indices, triu_indices_from,
@@ -80,41 +81,43 @@ __all__ = [
     "__array_api_version__", "__array_namespace_info__", "abs", "absolute", "add", "all", "allclose", "amax",
     "amin", "any", "append", "apply_along_axis", "apply_over_axes", "arange", "argmax", "argmin",
     "argpartition", "argsort", "argwhere", "around", "array", "array_equal", "array_equiv", "array_split",
-    "asarray", "astype", "atleast_1d", "atleast_2d", "atleast_3d", "average", "bincount", "bitwise_and",
-    "bitwise_count", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
-    "bitwise_right_shift", "bitwise_xor", "block", "bool", "bool_", "broadcast_arrays", "broadcast_shapes",
-    "broadcast_to", "c_", "can_cast", "ceil", "choose", "clip", "column_stack", "complex64", "complex128",
-    "complex_", "complexfloating", "compress", "concat", "concatenate", "conj", "conjugate", "convolve",
-    "copy", "copysign", "corrcoef", "correlate", "cos", "count_nonzero", "cov", "cross", "cumprod", "cumsum",
-    "cumulative_prod", "cumulative_sum", "deg2rad", "degrees", "delete", "diag", "diag_indices",
-    "diag_indices_from", "diagflat", "diagonal", "diff", "digitize", "divide", "divmod", "dot", "double",
-    "dsplit", "dstack", "dtype", "e", "ediff1d", "einsum", "empty", "empty_like", "equal", "euler_gamma",
-    "exp", "expand_dims", "expm1", "extract", "eye", "fabs", "fill_diagonal", "finfo", "fix", "flatnonzero",
-    "flip", "fliplr", "flipud", "float32", "float64", "float_", "floating", "floor", "floor_divide", "fmax",
-    "fmin", "fmod", "from_dlpack", "fromfunction", "full", "full_like", "gcd", "generic", "geomspace",
-    "gradient", "greater", "greater_equal", "heaviside", "histogram", "histogram2d", "histogram_bin_edges",
+    "asarray", "astype", "atleast_1d", "atleast_2d", "atleast_3d", "average", "bartlett", "bincount",
+    "bitwise_and", "bitwise_count", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
+    "bitwise_right_shift", "bitwise_xor", "blackman", "block", "bool", "bool_", "broadcast_arrays",
+    "broadcast_shapes", "broadcast_to", "c_", "can_cast", "cdouble", "ceil", "choose", "clip", "column_stack",
+    "complex64", "complex128", "complex_", "complexfloating", "compress", "concat", "concatenate", "conj",
+    "conjugate", "convolve", "copy", "copysign", "corrcoef", "correlate", "cos", "count_nonzero", "cov",
+    "cross", "csingle", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "deg2rad", "degrees",
+    "delete", "diag", "diag_indices", "diag_indices_from", "diagflat", "diagonal", "diff", "digitize",
+    "divide", "divmod", "dot", "double", "dsplit", "dstack", "dtype", "e", "ediff1d", "einsum", "empty",
+    "empty_like", "equal", "euler_gamma", "exp", "expand_dims", "expm1", "extract", "eye", "fabs",
+    "fill_diagonal", "finfo", "fix", "flatnonzero", "flip", "fliplr", "flipud", "float32", "float64",
+    "float_", "floating", "floor", "floor_divide", "fmax", "fmin", "fmod", "from_dlpack", "fromfunction",
+    "full", "full_like", "gcd", "generic", "geomspace", "get_printoptions", "gradient", "greater",
+    "greater_equal", "hamming", "hanning", "heaviside", "histogram", "histogram2d", "histogram_bin_edges",
     "histogramdd", "hsplit", "hstack", "identity", "iinfo", "imag", "index_exp", "indices", "inexact", "inf",
     "inner", "insert", "int8", "int16", "int32", "int64", "int_", "integer", "interp", "intersect1d",
     "invert", "isclose", "iscomplex", "iscomplexobj", "isdtype", "isfinite", "isin", "isinf", "isnan",
     "isneginf", "isposinf", "isreal", "isrealobj", "isscalar", "issubdtype", "ix_", "kron", "lcm",
-    "left_shift", "less", "less_equal", "lexsort", "linspace", "log", "log1p", "logaddexp", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "logspace", "matmul", "matrix_transpose", "matvec", "max",
-    "maximum", "mean", "median", "meshgrid", "mgrid", "min", "minimum", "mod", "modf", "moveaxis", "multiply",
-    "nan", "nan_to_num", "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean",
-    "nanmedian", "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray",
-    "ndim", "negative", "newaxis", "nonzero", "not_equal", "number", "ogrid", "ones", "ones_like", "outer",
-    "pad", "partition", "percentile", "permute_dims", "pi", "piecewise", "place", "polyadd", "polyder",
-    "polyint", "polymul", "polysub", "polyval", "positive", "pow", "power", "prod", "promote_types", "ptp",
-    "put", "put_along_axis", "quantile", "r_", "rad2deg", "radians", "ravel", "ravel_multi_index", "real",
-    "reciprocal", "remainder", "repeat", "reshape", "resize", "result_type", "right_shift", "rint", "roll",
-    "rot90", "round", "s_", "searchsorted", "select", "setdiff1d", "setxor1d", "shape", "sign", "signbit",
-    "signedinteger", "sin", "single", "size", "sort", "sort_complex", "split", "sqrt", "square", "squeeze",
-    "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tanh", "tensordot", "tile",
-    "trace", "transpose", "trapezoid", "tri", "tril", "tril_indices", "tril_indices_from", "triu",
-    "triu_indices", "triu_indices_from", "true_divide", "trunc", "uint", "uint8", "uint16", "uint32",
-    "uint64", "union1d", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values",
-    "unravel_index", "unsignedinteger", "unstack", "unwrap", "vander", "var", "vdot", "vecdot", "vecmat",
-    "vectorize", "vsplit", "vstack", "where", "zeros", "zeros_like",
+    "left_shift", "less", "less_equal", "lexsort", "linalg", "linspace", "log", "log1p", "logaddexp",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "logspace", "matmul", "matrix_transpose",
+    "matvec", "max", "maximum", "mean", "median", "meshgrid", "mgrid", "min", "minimum", "mod", "modf",
+    "moveaxis", "multiply", "nan", "nan_to_num", "nanargmax", "nanargmin", "nancumprod", "nancumsum",
+    "nanmax", "nanmean", "nanmedian", "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum",
+    "nanvar", "ndarray", "ndim", "negative", "newaxis", "nonzero", "not_equal", "number", "ogrid", "ones",
+    "ones_like", "outer", "pad", "partition", "percentile", "permute_dims", "pi", "piecewise", "place",
+    "polyadd", "polyder", "polyint", "polymul", "polysub", "polyval", "positive", "pow", "power",
+    "printoptions", "prod", "promote_types", "ptp", "put", "put_along_axis", "quantile", "r_", "rad2deg",
+    "radians", "ravel", "ravel_multi_index", "real", "reciprocal", "remainder", "repeat", "reshape", "resize",
+    "result_type", "right_shift", "rint", "roll", "rot90", "round", "s_", "searchsorted", "select",
+    "set_printoptions", "setdiff1d", "setxor1d", "shape", "sign", "signbit", "signedinteger", "sin", "single",
+    "size", "sort", "sort_complex", "split", "sqrt", "square", "squeeze", "stack", "std", "subtract", "sum",
+    "swapaxes", "take", "take_along_axis", "tanh", "tensordot", "tile", "trace", "transpose", "trapezoid",
+    "tri", "tril", "tril_indices", "tril_indices_from", "triu", "triu_indices", "triu_indices_from",
+    "true_divide", "trunc", "uint", "uint8", "uint16", "uint32", "uint64", "union1d", "unique", "unique_all",
+    "unique_counts", "unique_inverse", "unique_values", "unravel_index", "unsignedinteger", "unstack",
+    "unwrap", "vander", "var", "vdot", "vecdot", "vecmat", "vectorize", "vsplit", "vstack", "where", "zeros",
+    "zeros_like",
 ]  # fmt: skip
 
 _methods.attach(globals())

@@ -39,7 +39,8 @@ int8, int16, int32, int64 = map(_scalar_type, ["int8", "int16", "int32", "int64"
 uint8, uint16, uint32, uint64 = map(_scalar_type, ["uint8", "uint16", "uint32", "uint64"])
 float32, float64, complex64, complex128 = map(_scalar_type, ["float32", "float64", "complex64", "complex128"])
 bool = bool_ = _scalar_type("bool")
-int_, uint, float_, complex_, single, double = int64, uint64, float64, complex128, float32, float64
+int_, uint, float_, complex_ = int64, uint64, float64, complex128
+single, double, csingle, cdouble = float32, float64, complex64, complex128
 
 
 class prng_key:

@@ -179,8 +179,7 @@ def isclose(
 ) -> Array:
     """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     x, y = promote_inexact(a, b)
-    tolerance = operand(atol) + abs(y) * rtol
-    close = equal(x, y) | ((abs(x - y) <= tolerance) & isfinite(x) & isfinite(y))
+    close = equal(x, y) | (less_equal(abs(x - y), abs(y) * rtol + atol) & isfinite(x) & isfinite(y))
     return close | (isnan(x) & isnan(y)) if equal_nan else close
 
 

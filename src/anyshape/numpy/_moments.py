@@ -5,7 +5,7 @@ from typing import Any
 from anyshape.core import Array, as_axes, dtypes
 from anyshape.errors import ShapeError
 from anyshape.ops import elementwise, indexmap
-from anyshape.ops.conform import cast_shape
+from anyshape.ops.conform import can_be_equal, cast_shape
 
 from . import _reductions
 from ._arithmetic import clip, conjugate, imag, maximum, real, sqrt, square
@@ -32,6 +32,10 @@ def _inexact(a: ArrayLike, dtype: DTypeLike) -> Array:
     return as_dtype(a, dtypes.complex_of(wanted) if x.dtype.kind == "c" else wanted)
 
 
+def _mean(x: Array, axis: Axes, keepdims: bool, where: ArrayLike | None) -> Array:
+    return _reductions.sum(x, axis, keepdims=keepdims, where=where) / _count("mean", x, axis, keepdims, where)
+
+
 def mean(
     a: ArrayLike,
     axis: Axes = None,
@@ -43,10 +47,7 @@ def mean(
 ) -> Array:
     """The mean along `axis`. That of no elements is NaN."""
     reject_out("mean", out)
-    x = _inexact(a, dtype)
-    result = _reductions.sum(x, axis, keepdims=keepdims, where=where) / _count(
-        "mean", x, axis, keepdims, where
-    )
+    result = _mean(_inexact(a, dtype), axis, keepdims, where)
     return result if dtype is None else as_dtype(result, dtypes.canonical(dtype))
 
 
@@ -59,6 +60,7 @@ def var(
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
+    mean: ArrayLike | None = None,
     correction: ArrayLike | None = None,
 ) -> Array:
     """The sum of squared deviations along `axis`, over the count less `ddof` (also called `correction`)."""
@@ -66,7 +68,7 @@ def var(
     if correction is not None and not (isinstance(ddof, int) and ddof == 0):
         raise ValueError("Give ddof or correction, not both.")
     x = _inexact(a, dtype)
-    deviation = x - mean(x, axis, keepdims=True, where=where)
+    deviation = x - (_mean(x, axis, True, where) if mean is None else as_dtype(mean, x.dtype))
     squares = square(real(deviation)) + square(imag(deviation)) if x.dtype.kind == "c" else square(deviation)
     count = _count("var", x, axis, keepdims, where)
     freedom = maximum(count - as_dtype(ddof if correction is None else correction, count.dtype, weak=True), 0)
@@ -83,16 +85,17 @@ def std(
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
+    mean: ArrayLike | None = None,
     correction: ArrayLike | None = None,
 ) -> Array:
     """The square root of `var`."""
     reject_out("std", out)
-    return sqrt(var(a, axis, dtype, None, ddof, keepdims, where=where, correction=correction))
+    return sqrt(var(a, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction))
 
 
 def _weights_along(x: Array, weights: Array, axis: Axes) -> Array:
     """Weights of the shape of `x`, from those or from one for each position along `axis`."""
-    axes = as_axes(None if weights.ndim == x.ndim else axis, x.ndim)
+    axes = as_axes(None if can_be_equal(weights.shape, x.shape) else axis, x.ndim)
     problem = f"average cannot weigh the shape {x.shape} by {weights.shape} with axis={axis}"
     weights = cast_shape(weights, [x.shape[k] for k in axes], problem)
     ordered = indexmap.transpose(weights, sorted(range(len(axes)), key=axes.__getitem__))

@@ -1,148 +1,74 @@
-"""Reductions that leave out NaN."""
+"""Reductions that leave out NaN. Each takes the arguments of the reduction that it is named after."""
 
+import functools
+import inspect
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ParamSpec
 
 from anyshape.core import Array, dtypes
 from anyshape.ops import choice
 
 from . import _moments, _reductions
-from ._promotion import ArrayLike, Axes, DTypeLike, operand
+from ._promotion import ArrayLike, Axes, operand
+
+_Parameters = ParamSpec("_Parameters")
+_Reduction = Callable[..., Array]
 
 
-def _replaced(a: ArrayLike, value: float) -> Array:
-    x = operand(a)
-    return choice.where(x != x, value, x) if dtypes.is_inexact(x.dtype) else x
+def _nan_version(
+    reduce: Callable[_Parameters, Array], rule: _Reduction, note: str
+) -> Callable[_Parameters, Array]:
+    """`rule(reduce, x, **options)` as a function with the signature of `reduce`."""
+    signature = inspect.signature(reduce)
+
+    @functools.wraps(reduce)
+    def function(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Array:
+        options = signature.bind(*args, **kwargs).arguments
+        return rule(reduce, operand(options.pop("a")), **options)
+
+    function.__name__ = function.__qualname__ = f"nan{reduce.__name__}"
+    function.__doc__, function.__module__ = f"`{reduce.__name__}` {note}.", __name__
+    return function
 
 
-def _counted(name: str, a: ArrayLike, where: ArrayLike | None) -> Array:
-    """The `where` of a reduction, without the elements that are NaN."""
-    x = operand(a)
-    return x == x if where is None else (x == x) & _reductions.selection(name, x, where)
+def _replacing(value: float) -> _Reduction:
+    return lambda reduce, x, **options: reduce(
+        choice.where(x != x, value, x) if dtypes.is_inexact(x.dtype) else x, **options
+    )
 
 
-def nansum(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`sum`, with 0 for NaN."""
-    return _reductions.sum(_replaced(a, 0), axis, dtype, out, keepdims, initial, where)
-
-
-def nanprod(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`prod`, with 1 for NaN."""
-    return _reductions.prod(_replaced(a, 1), axis, dtype, out, keepdims, initial, where)
-
-
-def nancumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Array:
-    """`cumsum`, with 0 for NaN."""
-    return _reductions.cumsum(_replaced(a, 0), axis, dtype, out)
-
-
-def nancumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Array:
-    """`cumprod`, with 1 for NaN."""
-    return _reductions.cumprod(_replaced(a, 1), axis, dtype, out)
+def _skipping(reduce: _Reduction, x: Array, where: ArrayLike | None = None, **options: Any) -> Array:
+    counted = x == x if where is None else (x == x) & _reductions.selection(reduce.__name__, x, where)
+    return reduce(x, where=counted, **options)
 
 
 def _extreme(
-    reduce: Callable[..., Array], loser: float, x: Array, axis: Axes, keepdims: bool, **options: Any
+    reduce: _Reduction, x: Array, axis: Axes = None, keepdims: bool = False, **options: Any
 ) -> Array:
-    result = reduce(_replaced(x, loser), axis, keepdims=keepdims, **options)
-    if x.dtype.kind != "f" or options["initial"] is not None:
+    loser = -math.inf if reduce is _reductions.max else math.inf
+    result = _replacing(loser)(reduce, x, axis=axis, keepdims=keepdims, **options)
+    if x.dtype.kind != "f" or options.get("initial") is not None:
         return result
     return choice.where(_reductions.any(x == x, axis, keepdims=keepdims), result, math.nan)
 
 
-def nanmax(
-    a: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`max` of the elements that are not NaN, or NaN if there are no others."""
-    return _extreme(
-        _reductions.max, -math.inf, operand(a), axis, keepdims, out=out, initial=initial, where=where
-    )
+def _position(reduce: _Reduction, x: Array, axis: int | None = None, **options: Any) -> Array:
+    is_extreme = x == (nanmax if reduce is _reductions.argmax else nanmin)(x, axis, keepdims=True)
+    is_found = _reductions.any(is_extreme, axis, **options)
+    return choice.where(is_found, _reductions.argmax(is_extreme, axis, **options), -1)
 
 
-def nanmin(
-    a: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`min` of the elements that are not NaN, or NaN if there are no others."""
-    return _extreme(
-        _reductions.min, math.inf, operand(a), axis, keepdims, out=out, initial=initial, where=where
-    )
+_OTHERS = "of the elements that are not NaN"
 
-
-def _first(is_extreme: Array, axis: int | None, out: None, keepdims: bool | None) -> Array:
-    is_found = _reductions.any(is_extreme, axis, keepdims=bool(keepdims))
-    return choice.where(is_found, _reductions.argmax(is_extreme, axis, out, keepdims), -1)
-
-
-def nanargmax(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
-    """`argmax` of the elements that are not NaN. As in JAX, it is -1 if there are no others."""
-    return _first(nanmax(a, axis, keepdims=True) == a, axis, out, keepdims)
-
-
-def nanargmin(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
-    """`argmin` of the elements that are not NaN. As in JAX, it is -1 if there are no others."""
-    return _first(nanmin(a, axis, keepdims=True) == a, axis, out, keepdims)
-
-
-def nanmean(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    keepdims: bool = False,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`mean` of the elements that are not NaN."""
-    return _moments.mean(a, axis, dtype, out, keepdims, where=_counted("nanmean", a, where))
-
-
-def nanvar(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    ddof: ArrayLike = 0,
-    keepdims: bool = False,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`var` of the elements that are not NaN."""
-    return _moments.var(a, axis, dtype, out, ddof, keepdims, where=_counted("nanvar", a, where))
-
-
-def nanstd(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    out: None = None,
-    ddof: ArrayLike = 0,
-    keepdims: bool = False,
-    where: ArrayLike | None = None,
-) -> Array:
-    """`std` of the elements that are not NaN."""
-    return _moments.std(a, axis, dtype, out, ddof, keepdims, where=_counted("nanstd", a, where))
+nansum = _nan_version(_reductions.sum, _replacing(0), "with 0 for NaN")
+nanprod = _nan_version(_reductions.prod, _replacing(1), "with 1 for NaN")
+nancumsum = _nan_version(_reductions.cumsum, _replacing(0), "with 0 for NaN")
+nancumprod = _nan_version(_reductions.cumprod, _replacing(1), "with 1 for NaN")
+nanmax = _nan_version(_reductions.max, _extreme, f"{_OTHERS}, or NaN if all are")
+nanmin = _nan_version(_reductions.min, _extreme, f"{_OTHERS}, or NaN if all are")
+nanargmax = _nan_version(_reductions.argmax, _position, f"{_OTHERS}, or as in JAX -1 if all are")
+nanargmin = _nan_version(_reductions.argmin, _position, f"{_OTHERS}, or as in JAX -1 if all are")
+nanmean = _nan_version(_moments.mean, _skipping, _OTHERS)
+nanvar = _nan_version(_moments.var, _skipping, _OTHERS)
+nanstd = _nan_version(_moments.std, _skipping, _OTHERS)

@@ -1,6 +1,7 @@
 """Medians and quantiles."""
 
 import math
+from collections.abc import Callable
 
 from anyshape import dims
 from anyshape.core import Array, as_axes, dtypes
@@ -9,7 +10,7 @@ from anyshape.ops.choice import convert, where
 
 from ._arithmetic import ceil, clip, floor, maximum, rint
 from ._indexing import with_spare_element
-from ._promotion import ArrayLike, Axes, operand, promote_inexact, reject_out
+from ._promotion import ArrayLike, Axes, as_dtype, promote_inexact, reject_out
 from ._sorting import sort
 
 _METHODS = ("linear", "lower", "higher", "nearest", "midpoint")
@@ -34,7 +35,7 @@ def _quantile(
     reject_out(name, out)
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}.")
-    (x,), fractions = promote_inexact(a), convert(operand(q), dtypes.FLOAT64)
+    (x,), fractions = promote_inexact(a), as_dtype(q, dtypes.FLOAT64)
     if x.dtype.kind != "f":
         raise TypeError(f"{name} does not take {x.dtype}.")
     axes = as_axes(axis, x.ndim)
@@ -67,63 +68,30 @@ def _quantile(
     return indexmap.reshape(result, (*shape[: len(shape) - len(others)], *kept))
 
 
-def quantile(
-    a: ArrayLike,
-    q: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    overwrite_input: bool = False,
-    method: str = "linear",
-    keepdims: bool = False,
-) -> Array:
-    """The values below which the fractions `q` of the elements along `axis` lie. The axes of `q` come first.
+def _quantile_function(name: str, whole: int, summary: str) -> Callable[..., Array]:
+    def function(
+        a: ArrayLike,
+        q: ArrayLike,
+        axis: Axes = None,
+        out: None = None,
+        overwrite_input: bool = False,
+        method: str = "linear",
+        keepdims: bool = False,
+    ) -> Array:
+        return _quantile(name, a, as_dtype(q, dtypes.FLOAT64) / whole, axis, out, method, keepdims)
 
-    The result is NaN if an element is, if there are none, or if `q` is not between 0 and 1.
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"""{summary}
+
+    The axes of `q` come first. The result is NaN for no elements, or for a `q` outside 0 to {whole}.
     """
-    return _quantile("quantile", a, q, axis, out, method, keepdims)
+    return function
 
 
-def nanquantile(
-    a: ArrayLike,
-    q: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    overwrite_input: bool = False,
-    method: str = "linear",
-    keepdims: bool = False,
-) -> Array:
-    """`quantile` of the elements that are not NaN."""
-    return _quantile("nanquantile", a, q, axis, out, method, keepdims)
-
-
-def percentile(
-    a: ArrayLike,
-    q: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    overwrite_input: bool = False,
-    method: str = "linear",
-    keepdims: bool = False,
-) -> Array:
-    """`quantile`, with `q` in hundredths."""
-    return _quantile("percentile", a, _hundredths(q), axis, out, method, keepdims)
-
-
-def nanpercentile(
-    a: ArrayLike,
-    q: ArrayLike,
-    axis: Axes = None,
-    out: None = None,
-    overwrite_input: bool = False,
-    method: str = "linear",
-    keepdims: bool = False,
-) -> Array:
-    """`percentile` of the elements that are not NaN."""
-    return _quantile("nanpercentile", a, _hundredths(q), axis, out, method, keepdims)
-
-
-def _hundredths(q: ArrayLike) -> Array:
-    return convert(operand(q), dtypes.FLOAT64) / 100
+quantile = _quantile_function("quantile", 1, "The values below which the fractions `q` of the elements lie.")
+percentile = _quantile_function("percentile", 100, "`quantile`, with `q` in hundredths.")
+nanquantile = _quantile_function("nanquantile", 1, "`quantile` of the elements that are not NaN.")
+nanpercentile = _quantile_function("nanpercentile", 100, "`percentile` of the elements that are not NaN.")
 
 
 def median(

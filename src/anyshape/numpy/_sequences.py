@@ -139,7 +139,9 @@ def interp(
     (x0, y0), (x1, y1) = (
         [indexing.gather(v, [k]) for v in (knots, values)] for k in (clip(upper - 1, 0), upper)
     )
-    result = where((at == x1) | (x0 == x1), y1, y0 + (at - x0) / (x1 - x0) * (y1 - y0))
+    line = y0 + (at - x0) / (x1 - x0) * (y1 - y0)
+    # The line is NaN beside an infinite value, and between knots that coincide.
+    result = where(line == line, line, where((at == x1) | (x0 == x1), y1, where(at == x0, y0, line)))
     for is_beyond, outside, end in ((at < knots[0], left, 0), (at > knots[-1], right, -1)):
         if not isinstance(outside, str):
             result = where(is_beyond, values[end] if outside is None else outside, result)

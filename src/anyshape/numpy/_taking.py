@@ -81,16 +81,16 @@ def take_along_axis(
     axis: int | None = -1,
     mode: str | None = None,
     fill_value: ArrayLike | None = None,
+    *,
+    wrap_negative_indices: bool = True,
 ) -> Array:
     """From each line along `axis`, the elements at the indices in the matching line of `indices`."""
     x, axis = along(arr, axis)
-    (x, index), chosen = (
-        _aligned("take_along_axis", x, indices, axis),
-        as_mode(implied_mode(mode, fill_value)),
-    )
-    if chosen == "raise":
+    x, index = _aligned("take_along_axis", x, indices, axis)
+    chosen = as_mode(implied_mode(mode, fill_value))
+    if chosen == "raise" and wrap_negative_indices:
         return indexing.take_along(x, indexing.checked_index(index, x.shape[axis], axis), axis)
-    return read(x, _with_other_axes(index, axis), chosen, fill_value)
+    return read(x, _with_other_axes(index, axis), chosen, fill_value, wraps=wrap_negative_indices)
 
 
 def put_along_axis(

@@ -203,7 +203,12 @@ class FunctionEmitter(Accesses):
         ]
         if isinstance(call.target, ir.Native):
             self.module.natives[call.target.name] = call.target
-            self.external(call.target.name, *args)
+            if not call.target.is_indirect:
+                self.external(call.target.name, *args)
+                return
+            self.module.imports[call.target.name] = f"@{call.target.name} = external global ptr"
+            target = self.emit(f"load atomic ptr, ptr @{call.target.name} acquire, align 8")
+            self.lines.append(f"call void {target}({', '.join(args)})")
         else:
             assert all(isinstance(x, ir.Address) or x.dtype == INT64 for x in call.args)
             self._succeeded(self.runtime("call_python", self.module.site(call.target), self.packed(args)))

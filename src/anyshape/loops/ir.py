@@ -264,6 +264,8 @@ class Native:
 
     name: str
     address: Callable[[], int] = field(compare=False)
+    is_indirect: bool = False
+    """Whether the address is that of a word that holds the function's, which may change."""
 
 
 @dataclass(eq=False, slots=True)

@@ -37,6 +37,7 @@ _SPINS = 5000  # About a tenth of a millisecond.
 
 # The words of the pool, and of each worker after them. Each group has a cache line of its own.
 _WANTED, _STARTED, _BUSY, _STATE, _JOB, _WORKERS = 0, 1, 2, 8, 9, 16
+_GET_BLAS_THREADS, _SET_BLAS_THREADS = 3, 4
 _ASLEEP, _LOCK, _WORKER_WORDS = 0, 1, 8
 # The state counts jobs from bit 32. Below that are a bit for an open job and the number of workers in it.
 _OPEN = 1 << 31
@@ -109,6 +110,11 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
         write(_worker(number), _LOCK, lock)
         call_c("PyThread_start_new_thread", address_of("anyshape.work"), _worker(number))
         write(_POOL, _STARTED, number + 1)
+    # While the pool has the processors, BLAS keeps to the thread that calls it.
+    set_blas_threads, blas_threads = read(_POOL, _SET_BLAS_THREADS), variable(0)
+    with when(ne(set_blas_threads, 0)):
+        blas_threads.value = call_address(read(_POOL, _GET_BLAS_THREADS)) & 0xFFFFFFFF
+        call_address(set_blas_threads, 1)
     write(_POOL, _JOB, job)
     atomically("add", _POOL, _STATE, (1 << 32) + _OPEN)
     for number in loop(helpers):
@@ -122,6 +128,8 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
         spins.value += 1
         with when(spins.value > _SPINS):
             call_c("sched_yield")
+    with when(ne(set_blas_threads, 0)):
+        call_address(set_blas_threads, blas_threads.value)
     write(_POOL, _BUSY, 0)
 
 
@@ -152,9 +160,17 @@ def set_thread_count(count: int) -> None:
     _pool[_WANTED] = min(count, MOST_THREADS) - 1
 
 
+def share_with_blas(get_count: int, set_count: int) -> None:
+    """Take the addresses of the C functions that get and set the number of threads of BLAS."""
+    _pool[_GET_BLAS_THREADS] = get_count
+    _pool[_SET_BLAS_THREADS] = set_count
+
+
 def _reset() -> None:
     """A forked child has none of its parent's threads."""
+    blas = _pool[_GET_BLAS_THREADS], _pool[_SET_BLAS_THREADS]
     ctypes.memset(_pool, 0, ctypes.sizeof(_pool))
+    share_with_blas(*blas)
     set_thread_count(default_thread_count())
 
 

@@ -1,0 +1,181 @@
+"""Factorisations: a parallel loop over the batch, around our kernel for small matrices and LAPACK for large."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from anyshape.core import Equation, dtypes
+from anyshape.kernels import linalg as kernels
+from anyshape.kernels.linalg.common import is_few, matrix
+from anyshape.loops import (
+    Dense,
+    Value,
+    View,
+    array,
+    fill,
+    maximum,
+    minimum,
+    nest,
+    select,
+    when,
+)
+from anyshape.ops import linalg
+from anyshape.runtime import lapack
+
+from .scope import Scope, Sink, lowers
+from .tensors import Tensor, combining, copy_of
+
+LARGEST_OWN = {"cholesky": 64, "solve_triangular": 96, "lu": 32, "qr": 32, "eigh": 32, "svd": 12}
+"""For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
+
+
+def _libraries(name: str, size: Value) -> Iterator[Any]:
+    """Our kernels and then LAPACK, each in the branch for its sizes. A constant size takes only one."""
+    is_small = size <= LARGEST_OWN[name]
+    for library, applies in ((kernels, is_small), (lapack, ~is_small)):
+        if applies.known is not False:
+            with when(applies):
+                yield library
+
+
+def _each_member(function: Callable[..., Sequence[Tensor]]) -> Callable[..., Any]:
+    """The rule that runs `function(scope, equation, *matrices, **params)` on each member of the batch."""
+
+    def rule(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> Any:
+        batch = operands[-1].shape[:-2]
+        if batch:
+            results: Sequence[Tensor] = [scope.allocate(var) for var in equation.outputs]
+            for index in nest(batch):
+                members = function(scope, equation, *(x.item(*index) for x in operands), **params)
+                for result, member in zip(results, members, strict=True):
+                    Sink(result.item(*index)).write(member)  # type: ignore[arg-type]
+        else:
+            results = function(scope, equation, *operands, **params)
+        return results if equation.primitive.multiple_results else results[0]
+
+    return rule
+
+
+def _workspace(a: Tensor) -> Dense:
+    return copy_of(a, order=(1, 0))
+
+
+@lowers(linalg.cholesky.cholesky_p)
+@_each_member
+def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
+    size = a.shape[0]
+    factor = matrix(a.dtype, size, size)
+    for library in _libraries("cholesky", size):
+        with when(~library.cholesky(a, factor)):
+            fill(factor, lambda _: math.nan)
+    return [combining(a.dtype, a.shape, lambda ij: select(ij[0] < ij[1], 0, factor[ij]), [factor], cost=1)]
+
+
+@lowers(linalg.triangular.triangular_solve_p)
+@_each_member
+def _triangular_solve(
+    scope: Scope, equation: Equation, a: Tensor, b: Tensor, **options: bool
+) -> list[Tensor]:
+    x, is_thin = array(b.dtype, b.shape), is_few(b.shape[1], 2)
+    # One pass over `a` is all that a thin system costs, so LAPACK has nothing to add.
+    for library in [kernels] if is_thin else _libraries("solve_triangular", a.shape[0]):
+        is_ready = isinstance(a, Dense) or (library is kernels and is_thin)
+        library.solve_triangular(a if is_ready else copy_of(a), b, x, **options)
+    return [x]
+
+
+@lowers(linalg.lu.lu_p, linalg.lu.factor_p)
+@_each_member
+def _lu(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
+    packed, pivots = _workspace(a), array(linalg.lu.INT32, [minimum(*a.shape)])
+    for library in _libraries("lu", pivots.shape[0]):
+        library.lu(packed, pivots)
+    return [packed, pivots]
+
+
+@lowers(linalg.lu.swap_rows_p)
+@_each_member
+def _swap_rows(scope: Scope, equation: Equation, pivots: Tensor, b: Tensor, *, undo: bool) -> list[Tensor]:
+    result = array(b.dtype, b.shape)
+    kernels.swap_rows(pivots, b, result, undo)
+    return [result]
+
+
+@lowers(linalg.determinant.upper_adjugate_p)
+@_each_member
+def _upper_adjugate(scope: Scope, equation: Equation, upper: Tensor) -> list[Tensor]:
+    result = matrix(upper.dtype, *upper.shape)
+    kernels.upper_adjugate(upper, result)
+    return [result]
+
+
+def _reflected(a: Tensor, order: View | None = None, q: View | None = None) -> list[Tensor]:
+    packed, weights = _workspace(a), array(a.dtype, [minimum(*a.shape)])
+    for library in _libraries("qr", weights.shape[0]):
+        library.qr(packed, weights, order)
+        if q:
+            library.form_q(packed, weights, q)
+    return [packed, weights]
+
+
+@lowers(linalg.qr.reflectors_p)
+@_each_member
+def _reflectors(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
+    return _reflected(a)
+
+
+@lowers(linalg.qr.qr_p)
+@_each_member
+def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bool) -> list[Tensor]:
+    of_q, of_r = (scope.shape(var.type)[-2:] for var in equation.outputs[:2])
+    q, orders = matrix(a.dtype, *of_q), [array(linalg.lu.INT32, a.shape[1:])] * pivoting
+    packed = _reflected(a, *orders, q=q if scope.uses[equation.outputs[0]] else None)[0]
+    return [
+        q,
+        combining(a.dtype, of_r, lambda ij: select(ij[0] > ij[1], 0, packed[ij]), [packed], 1),
+        *orders,
+    ]
+
+
+@lowers(linalg.eigen.diagonalize_hermitian_p)
+@_each_member
+def _diagonalize(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) -> list[Tensor]:
+    vectors_wanted = vectors and scope.uses[equation.outputs[1]]
+    work, values, basis = (
+        _workspace(a),
+        array(dtypes.real_of(a.dtype), a.shape[:1]),
+        matrix(a.dtype, *a.shape),
+    )
+    for library in _libraries("eigh", a.shape[0]):
+        library.eigh(work, values, basis if vectors_wanted else None)
+    return [values, *[basis] * vectors]
+
+
+def _turned_if(is_wide: Value, x: Tensor, other: Tensor, shape: Sequence[Value]) -> Tensor:
+    """`x`, or if `is_wide` the transpose of `other`."""
+    if is_wide.known is not None:
+        return other.transposed() if is_wide.known else x
+    result = matrix(x.dtype, *shape)
+    for source, applies in ((x, ~is_wide), (other.transposed(), is_wide)):
+        with when(applies):
+            fill(result, source.__getitem__)
+    return result
+
+
+@lowers(linalg.svd.decompose_p)
+@_each_member
+def _decompose(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) -> list[Tensor]:
+    """A wide matrix is decomposed as its transpose."""
+    (rows, columns), is_wide = a.shape, a.shape[0] < a.shape[1]
+    longer, count = maximum(rows, columns), minimum(rows, columns)
+    work, values = (
+        _workspace(_turned_if(is_wide, a, a, (longer, count))),
+        array(dtypes.real_of(a.dtype), [count]),
+    )
+    u, vh = matrix(a.dtype, longer, count), matrix(a.dtype, count, count)
+    for library in _libraries("svd", count):
+        library.svd(
+            work, values, *((u, vh) if any(map(scope.uses.get, equation.outputs[1:])) else (None, None))
+        )
+    bases = [_turned_if(is_wide, u, vh, (rows, count)), _turned_if(is_wide, vh, u, (count, columns))]
+    return [values, *bases * vectors]

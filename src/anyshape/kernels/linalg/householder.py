@@ -1,0 +1,104 @@
+"""Householder reflections `identity - weight * outer(v, conj(v))`, in LAPACK's packed form and with its signs.
+
+The first entry of `v` is 1 and is not stored.
+"""
+
+from anyshape.core import dtypes
+from anyshape.loops import (
+    Scalar,
+    Value,
+    View,
+    conj,
+    convert,
+    copysign,
+    eq,
+    fill,
+    loop,
+    maximum,
+    parallel,
+    parts,
+    product,
+    select,
+    sqrt,
+)
+
+from ..math.floats import at_least
+from .common import (
+    as_row,
+    first_largest,
+    over,
+    real,
+    reciprocal_unit,
+    set_identity,
+    squared,
+    subtract_product,
+    swap,
+)
+
+
+def _largest_part(x: Scalar) -> Value:
+    return maximum(abs(x.real), abs(x.imag)) if len(parts(x)) > 1 else abs(x)
+
+
+def _scale_and_tail(a: View, top: Value, column: Value) -> tuple[Value, Value]:
+    """A factor that makes a column from `top` safe to square, and the size of its entries after the first."""
+    tail = over(top + 1, a.shape[0], lambda i: _largest_part(a[i, column]), dtypes.real_of(a.dtype), "max")
+    return reciprocal_unit(at_least(_largest_part(a[top, column]), tail)), tail
+
+
+def _scaled_length(a: View, top: Value, column: Value, scale: Value) -> Value:
+    return sqrt(over(top, a.shape[0], lambda i: squared(a[i, column] * scale), scale.dtype))
+
+
+def reflect(a: View, top: Value, column: Value) -> Scalar:
+    """Replace a column from `top` with the real number that a reflection leaves, and then its vector.
+
+    Return the weight, which is 0 if the column is that number already.
+    """
+    first, (scale, tail) = a[top, column], _scale_and_tail(a, top, column)
+    is_done = (tail <= 0) & eq(first.imag, 0) if a.dtype.kind == "c" else tail <= 0
+    image = -copysign(_scaled_length(a, top, column, scale), real(first))
+    step = first * scale - image
+    a[top, column], stretch = select(is_done, first, image / scale), select(is_done, 0, 1 / step)
+    for i in parallel(top + 1, a.shape[0]):
+        a[i, column] = a[i, column] * scale * stretch
+    return select(is_done, 0, -step / image)
+
+
+def _apply(vectors: View, top: Value, column: Value, weight: Scalar, c: View, left: Value) -> None:
+    """Reflect the columns of `c` from `left`."""
+    rows = c.shape[0]
+    for j in parallel(left, c.shape[1]):
+        overlap = over(top + 1, rows, lambda i: product(conj(vectors[i, column]), c[i, j]), c.dtype)  # noqa: B023
+        share = (c[top, j] + overlap) * weight
+        c[top, j] -= share
+        for i in parallel(top + 1, rows):
+            subtract_product(c, (i, j), vectors[i, column], share)
+
+
+def qr(a: View, weights: View, order: View | None = None) -> None:
+    """Overwrite `a` with its packed factors. With `order`, the longest remaining column goes first."""
+    if order:
+        fill(order, lambda index: convert(index[0], order.dtype))
+    for k in loop(weights.shape[0]):
+        if order:
+            longest = _longest_column(a, k)
+            swap(a.transposed(), k, longest)
+            swap(as_row(order).transposed(), k, longest)
+        weights[k] = weight = reflect(a, k, k)
+        _apply(a, k, k, conj(weight), a, k + 1)
+
+
+def _longest_column(a: View, k: Value) -> Value:
+    """Of the block from `[k, k]`. Lengths are measured afresh, since updating them loses accuracy."""
+    dtype, (rows, columns) = dtypes.real_of(a.dtype), a.shape
+    largest_in = lambda j: over(k, rows, lambda i: _largest_part(a[i, j]), dtype, "max")
+    scale = reciprocal_unit(over(k, columns, largest_in, dtype, "max"))
+    return first_largest(k, columns, lambda j: over(k, rows, lambda i: squared(a[i, j] * scale), dtype))
+
+
+def form_q(packed: View, weights: View, q: View, drop: int = 0) -> None:
+    """The first columns of the product of the reflections, each of which starts `drop` below the diagonal."""
+    set_identity(q)
+    for k in loop(weights.shape[0], reverse=True):
+        _apply(packed, k + drop, k, weights[k], q, k + drop)

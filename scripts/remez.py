@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import mpmath as mp
 
-GRID_SIZE = 500
+GRID_SIZE = 400
 MOST_EXCHANGES = 12
 
 
@@ -52,7 +52,8 @@ def _level(reference: list[Sample], top: int, denominator: list) -> Approximatio
             + [(-1) ** row * _evaluate(denominator, x) / weight]
             for row, (x, value, weight) in enumerate(reference)
         ]
-        *solution, error = mp.lu_solve(rows, [sample.value for sample in reference])
+        with mp.extradps(200):  # The powers span hundreds of orders of magnitude.
+            *solution, error = mp.lu_solve(rows, [sample.value for sample in reference])
         denominator = [mp.mpf(1), *solution[top:]]
     return Approximation(solution[:top], denominator, abs(error))
 

@@ -23,6 +23,10 @@ from ._slicing import (
     dynamic_index_in_dim, dynamic_slice, dynamic_slice_in_dim, dynamic_update_index_in_dim,
     dynamic_update_slice, dynamic_update_slice_in_dim, index_in_dim, slice, slice_in_dim,
 )  # fmt: skip
+from ._special import (
+    acos, acosh, asin, asinh, atan, atan2, atanh, bessel_i0e, bessel_i1e, betainc, cbrt, cosh, digamma, erf,
+    erf_inv, erfc, exp2, igamma, igamma_grad_a, igammac, lgamma, nextafter, polygamma, sinh, tan, zeta,
+)  # fmt: skip
 from ._structure import (
     broadcast, broadcast_in_dim, broadcast_shapes, broadcast_to_rank, broadcasted_iota, collapse, concatenate,
     expand_dims, full, full_like, iota, pad, reshape, rev, split, squeeze, stack, tile, transpose, unstack,
@@ -30,19 +34,22 @@ from ._structure import (
 from ._windows import cumlogsumexp, reduce, reduce_window
 
 __all__ = [
-    "ConvDimensionNumbers", "Precision", "RoundingMethod", "abs", "add", "argmax", "argmin", "batch_matmul",
+    "ConvDimensionNumbers", "Precision", "RoundingMethod", "abs", "acos", "acosh", "add", "argmax", "argmin",
+    "asin", "asinh", "atan", "atan2", "atanh", "batch_matmul", "bessel_i0e", "bessel_i1e", "betainc",
     "bitcast_convert_type", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast",
-    "broadcast_in_dim", "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "ceil", "clamp", "clz",
-    "collapse", "complex", "concatenate", "cond", "conj", "conv", "conv_dimension_numbers",
+    "broadcast_in_dim", "broadcast_shapes", "broadcast_to_rank", "broadcasted_iota", "cbrt", "ceil", "clamp",
+    "clz", "collapse", "complex", "concatenate", "cond", "conj", "conv", "conv_dimension_numbers",
     "conv_general_dilated", "conv_transpose", "conv_with_general_padding", "convert_element_type", "cos",
-    "cumlogsumexp", "cummax", "cummin", "cumprod", "cumsum", "div", "dot", "dot_general",
+    "cosh", "cumlogsumexp", "cummax", "cummin", "cumprod", "cumsum", "digamma", "div", "dot", "dot_general",
     "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim", "dynamic_update_index_in_dim",
-    "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "exp", "expand_dims", "expm1", "floor",
-    "fori_loop", "full", "full_like", "ge", "gt", "imag", "index_in_dim", "integer_pow", "iota", "is_finite",
-    "le", "linalg", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "pad",
+    "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "erf", "erf_inv", "erfc", "exp", "exp2",
+    "expand_dims", "expm1", "floor", "fori_loop", "full", "full_like", "ge", "gt", "igamma", "igamma_grad_a",
+    "igammac", "imag", "index_in_dim", "integer_pow", "iota", "is_finite", "le", "lgamma", "linalg", "log",
+    "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "nextafter", "pad", "polygamma",
     "population_count", "pow", "real", "reciprocal", "reduce", "reduce_and", "reduce_max", "reduce_min",
     "reduce_or", "reduce_prod", "reduce_sum", "reduce_window", "rem", "reshape", "rev", "round", "rsqrt",
     "scan", "select", "select_n", "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign",
-    "sin", "slice", "slice_in_dim", "sort", "sort_key_val", "split", "sqrt", "square", "squeeze", "stack",
-    "stop_gradient", "sub", "switch", "tanh", "tile", "top_k", "transpose", "unstack", "while_loop",
+    "sin", "sinh", "slice", "slice_in_dim", "sort", "sort_key_val", "split", "sqrt", "square", "squeeze",
+    "stack", "stop_gradient", "sub", "switch", "tan", "tanh", "tile", "top_k", "transpose", "unstack",
+    "while_loop", "zeta",
 ]  # fmt: skip

@@ -11,7 +11,6 @@ from .arithmetic import (
     count_ones,
     floor,
     fma,
-    fmod,
     is_nan,
     leading_zeros,
     maximum,
@@ -31,7 +30,7 @@ from .views import Dense, Extent, Readable, View, array, table, variable
 __all__ = [
     "Complex", "Dense", "Extent", "Index", "Native", "Readable", "Scalar", "Target", "Value", "View", "array", "as_value",
     "bitcast", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert", "copysign", "count_ones", "eq",
-    "fill", "floor", "fma", "fmod", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne", "nest", "number",
+    "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne", "nest", "number",
     "parallel", "parts", "product", "reduce_over", "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc",
     "variable", "when",
 ]  # fmt: skip

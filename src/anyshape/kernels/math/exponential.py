@@ -9,6 +9,7 @@ from anyshape.loops.arithmetic import select
 from . import coefficients
 from .floats import at_least, at_most, bits_of, format_of, with_exponent_field
 from .polynomial import polynomial
+from .wide import Wide, constant
 
 
 class _Reduced(NamedTuple):
@@ -27,11 +28,8 @@ def _reduce(x: Value, offset: int, correction: Value | None = None) -> _Reduced:
     rounded = fma(x, 1 / math.log(2), form.rounder + offset)
     n = rounded - (form.rounder + offset)
     head = fma(n, -ln2_high, x)  # Exact.
-    if correction is None:
-        low, r = n * -ln2_low, fma(n, -ln2_low, head)
-    else:
-        low = fma(n, -ln2_low, correction)
-        r = head + low
+    low = n * -ln2_low if correction is None else fma(n, -ln2_low, correction)
+    r = fma(n, -ln2_low, head) if correction is None else head + low
     series = polynomial(r, coefficients.EXP, leading=0)
     return _Reduced(bits_of(rounded), fma(r * r, series, r), head, fma(r * r, series, low))
 
@@ -57,13 +55,17 @@ def exp(x: Value) -> Value:
     return _scaled(reduced.growth, reduced.field)
 
 
-def exp_of_sum(x: Value, correction: Value | None, doublings: int = 0) -> Value:
-    """`exp(x + correction) * 2 ** doublings` for a small correction, exact if the true result is a float."""
-    form = format_of(x)
-    if correction is not None:
-        correction = select(abs(x) < -form.log_underflow, correction, 0)
-    reduced = _reduce(_in_range(x), 2 * form.bias + doublings, correction)
+def exp_wide(x: Wide, doublings: int = 0) -> Value:
+    """`exp(x) * 2 ** doublings`, close enough to be exact wherever the true result is a float."""
+    form = format_of(x.high)
+    correction = select(abs(x.high) < -form.log_underflow, x.low, 0)
+    reduced = _reduce(_in_range(x.high), 2 * form.bias + doublings, correction)
     return _scaled(reduced.head + reduced.tail, reduced.field)
+
+
+@routine
+def exp2(x: Value) -> Value:
+    return exp_wide(constant(coefficients.LN2, x) * x)
 
 
 def decay(x: Value, correction: Value | None = None) -> Value:
@@ -77,6 +79,13 @@ def decay(x: Value, correction: Value | None = None) -> Value:
 def decay_with_distance(x: Value) -> Value:
     """`exp(-abs(x))`."""
     return decay(at_least(-abs(x), format_of(x).log_underflow))
+
+
+def rise(x: Value) -> Value:
+    """`1 - exp(x)`, for a negative `x` whose exponential is a normal number."""
+    reduced = _reduce(x, format_of(x).bias)
+    power = with_exponent_field(reduced.field)
+    return fma(-reduced.growth, power, 1 - power)
 
 
 @routine

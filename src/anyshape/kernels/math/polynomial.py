@@ -39,3 +39,8 @@ def fraction(x: Value, fit: Mapping[int, Sequence[Coefficients]], leading: int =
 def rational(x: Value, fit: Mapping[int, Sequence[Coefficients]], leading: int = 1) -> Value:
     numerator, denominator = fraction(x, fit, leading)
     return numerator / denominator
+
+
+def odd_polynomial(x: Value, fit: Mapping[int, Coefficients], leading: int = 1) -> Value:
+    """`x + x**3 * P(x**2)`."""
+    return fma(x * x * x, polynomial(x * x, fit, leading), x)

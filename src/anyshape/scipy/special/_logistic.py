@@ -5,7 +5,7 @@ import numpy as np
 from anyshape.core import Array
 from anyshape.numpy._promotion import promote_inexact
 from anyshape.numpy._ufunc import ufunc
-from anyshape.ops import transcendental
+from anyshape.ops import special, transcendental
 from anyshape.ops.choice import where
 from anyshape.ops.elementwise import FLOAT, INEXACT, scale
 from anyshape.ops.indexmap import zeros
@@ -27,7 +27,7 @@ def log_expit(x: Array, /) -> Array:
 @ufunc(promote_inexact, FLOAT)
 def logit(p: Array, /) -> Array:
     """`log(p / (1 - p))`, the inverse of `expit`."""
-    return log(p / (1 - p))
+    return special.logit(p)
 
 
 def _weighted(x: Array, y: Array, logarithm: Array) -> Array:
@@ -51,3 +51,18 @@ def xlog1py(x: Array, y: Array, /) -> Array:
 def entr(x: Array, /) -> Array:
     """`-x * log(x)`: 0 at 0, and `-inf` below."""
     return where(x < 0, -np.inf, scale(-x, log(x)))
+
+
+@ufunc(promote_inexact, FLOAT)
+def rel_entr(x: Array, y: Array, /) -> Array:
+    """`x * log(x / y)`: 0 where `x` is 0, and infinite where either is negative."""
+    ratio = x / y
+    is_extreme = (ratio < np.finfo(x.dtype).tiny) | (ratio == np.inf)
+    logarithm = where(is_extreme, log(x) - log(y), where(ratio > 0.5, log1p((x - y) / y), log(ratio)))
+    return where(((x < 0) & (y == y)) | ((y < 0) & (x == x)), np.inf, _weighted(x, y, logarithm))
+
+
+@ufunc(promote_inexact, FLOAT)
+def kl_div(x: Array, y: Array, /) -> Array:
+    """`rel_entr(x, y) - x + y`."""
+    return rel_entr(x, y) + (y - x)

@@ -92,7 +92,9 @@ def row(name, f, reference, *args, **options):
 def alike(name, f, *args, **options):
     """A row for `f(module, *args)`, whose reference is the same with NumPy's or SciPy's module."""
     ours, theirs = (xp.linalg, np.linalg) if name.startswith("numpy") else (linalg, scipy.linalg)
-    return row(name, lambda *xs: f(ours, *xs), lambda *xs: f(theirs, *xs), *args, covers=used_in(f, ours), **options)
+    return row(
+        name, lambda *xs: f(ours, *xs), lambda *xs: f(theirs, *xs), *args, covers=used_in(f, ours), **options
+    )
 
 
 ROWS = [
@@ -105,7 +107,9 @@ ROWS = [
     alike("numpy.linalg.det", lambda m, a: (m.det(a), *m.slogdet(a)), reals("2, n, n")),
     alike("numpy.linalg.det: complex", lambda m, a: (m.det(a), *m.slogdet(a)), complexes("n, n")),
     alike("numpy.linalg.solve", lambda m, a, b: m.solve(a, b), regular(reals("n, n")), reals("2, n, m")),
-    alike("numpy.linalg.inv", lambda m, a, b: (m.inv(a), m.solve(a, b)), regular(complexes("n, n")), reals("n")),
+    alike(
+        "numpy.linalg.inv", lambda m, a, b: (m.inv(a), m.solve(a, b)), regular(complexes("n, n")), reals("n")
+    ),
     alike("numpy.linalg.qr", lambda m, a: m.qr(a), reals("n, m")),
     alike("numpy.linalg.qr: complete", lambda m, a: m.qr(a, "complete"), complexes("n, m")),
     alike("numpy.linalg.qr: raw", lambda m, a: (*m.qr(a, "raw"), m.qr(a, "r")), reals("n, m")),
@@ -131,11 +135,27 @@ ROWS = [
     ),
     alike("numpy.linalg.svdvals", lambda m, a: (m.svdvals(a), m.matrix_rank(a)), reals("2, n, m"), least=1),
     alike("numpy.linalg.pinv", lambda m, a: m.pinv(a), complexes("n, m")),
-    row("numpy.linalg.lstsq", lambda a, b: xp.linalg.lstsq(a, b)[::3], lambda a, b: lstsq(a, b)[::3], reals("n, m"), reals("n, k")),
-    row("numpy.linalg.lstsq: tall", lambda a, b: xp.linalg.lstsq(a, b), lstsq, reals("n + 3, 2"), reals("n + 3, 1")),
+    row(
+        "numpy.linalg.lstsq",
+        lambda a, b: xp.linalg.lstsq(a, b)[::3],
+        lambda a, b: lstsq(a, b)[::3],
+        reals("n, m"),
+        reals("n, k"),
+    ),
+    row(
+        "numpy.linalg.lstsq: tall",
+        lambda a, b: xp.linalg.lstsq(a, b),
+        lstsq,
+        reals("n + 3, 2"),
+        reals("n + 3, 1"),
+    ),
     alike(
         "numpy.linalg.norm",
-        lambda m, x: [m.norm(x), m.norm(x, axis=0, keepdims=True), *(m.norm(x, p, 1) for p in (0, 1, 3, np.inf))],
+        lambda m, x: [
+            m.norm(x),
+            m.norm(x, axis=0, keepdims=True),
+            *(m.norm(x, p, 1) for p in (0, 1, 3, np.inf)),
+        ],
         complexes("n, m"),
     ),
     alike(
@@ -156,7 +176,13 @@ ROWS = [
         lambda m, a: [m.matrix_power(a, k) for k in (0, 5, -2)],
         regular(reals("n, n")),
     ),
-    alike("numpy.linalg.multi_dot", lambda m, a, b, c: m.multi_dot([a, b, b.T, a.T, c]), reals("n, m"), reals("m, 2"), reals("n")),
+    alike(
+        "numpy.linalg.multi_dot",
+        lambda m, a, b, c: m.multi_dot([a, b, b.T, a.T, c]),
+        reals("n, m"),
+        reals("m, 2"),
+        reals("n"),
+    ),
     alike(
         "numpy.linalg.diagonal",
         lambda m, a, x: (m.diagonal(a, offset=1), m.trace(a), m.outer(x, x), m.cross(a, x)),
@@ -190,7 +216,9 @@ ROWS = [
     ),
     alike(
         "scipy.linalg.solve",
-        lambda m, a, b: [m.solve(a + 4 * a * a, b, assume_a=kind) for kind in ("gen", "sym", "pos", "diagonal")],
+        lambda m, a, b: [
+            m.solve(a + 4 * a * a, b, assume_a=kind) for kind in ("gen", "sym", "pos", "diagonal")
+        ],
         dominant(reals("n, n")),
         reals("n, 2"),
     ),

@@ -5,7 +5,7 @@ from anyshape.core.dtypes import BOOL
 from anyshape.loops import ir
 from anyshape.loops.ir import Buffer, Index, Value
 
-from .text import Instructions, type_name
+from .text import Instructions, lane_list, type_name
 
 
 def stored_type(dtype: DType, lanes: int = 1) -> str:
@@ -17,6 +17,12 @@ def stored_type(dtype: DType, lanes: int = 1) -> str:
         if dtype == BOOL
         else type_name(dtype)
     )
+
+
+def _leading_lanes(mask: Value | None) -> int:
+    """The number of active lanes of a constant mask that has them all first, or else 0."""
+    lanes = mask.known if mask is not None else None
+    return sum(lanes) if isinstance(lanes, tuple) and list(lanes) == sorted(lanes, reverse=True) else 0
 
 
 class Accesses(Instructions):
@@ -53,6 +59,11 @@ class Accesses(Instructions):
             for lane, offset in enumerate(self._lanes(offsets)):
                 scalar = self.emit(f"load {element}, ptr {self._offset(pointer, dtype, offset)}")
                 loaded = self.emit(f"insertelement {type_} {loaded}, {element} {scalar}, i32 {lane}")
+        elif count := _leading_lanes(mask):
+            narrow = f"<{count} x {stored_type(dtype)}>"
+            first = f"{narrow} {self.emit(f'load {narrow}, ptr {pointer}, align {alignment}')}"
+            padding = lane_list([min(lane, count) for lane in range(lanes)])
+            loaded = self.emit(f"shufflevector {first}, {narrow} zeroinitializer, {padding}")
         elif mask is not None:
             operands = f"ptr align {alignment} {pointer}, {self.typed(mask)}, {type_} zeroinitializer"
             loaded = self.emit(f"call {type_} @llvm.masked.load({operands})")
@@ -70,9 +81,12 @@ class Accesses(Instructions):
         pointer, type_ = self.pointer(store.buffer, store.index), stored_type(dtype, lanes)
         if dtype == BOOL:
             value = f"{type_} {self.emit(f'zext {value} to {type_}')}"
+        count = _leading_lanes(store.mask)
         if store.offsets is not None:
             targets = [self._offset(pointer, dtype, offset) for offset in self._lanes(store.offsets)]
-            if store.mask is not None:
+            if count:
+                targets = targets[:count]
+            elif store.mask is not None:
                 # Idle lanes write to a spare word, which is cheaper than a branch for each.
                 spare, pairs = self.stack("i64"), zip(self._lanes(store.mask), targets)
                 targets = [
@@ -81,8 +95,14 @@ class Accesses(Instructions):
             for lane, target in enumerate(targets):
                 element = self.emit(f"extractelement {value}, i32 {lane}")
                 self.lines.append(f"store {stored_type(dtype)} {element}, ptr {target}")
+        elif count:
+            first = self.emit(f"shufflevector {value}, {value}, {lane_list(range(count))}")
+            self.lines.append(f"store <{count} x {stored_type(dtype)}> {first}, ptr {pointer}, align {dtype.itemsize}")
         elif store.mask is not None:
             operands = f"{value}, ptr align {dtype.itemsize} {pointer}, {self.typed(store.mask)}"
             self.lines.append(f"call void @llvm.masked.store({operands})")
         else:
+            if lanes > 1 and dtype.kind == "f" and store.value.op == "select":
+                # LLVM would make this a masked store, which takes AMD's processors ten times as long.
+                value = f"{type_} {self.emit(f'call {type_} @llvm.arithmetic.fence({value})')}"
             self.lines.append(f"store {value}, ptr {pointer}, align {dtype.itemsize}")

@@ -1,5 +1,6 @@
 """Factorisations: a parallel loop over the batch, around our kernel for small matrices and LAPACK for large."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,11 +13,15 @@ from anyshape.loops import (
     Value,
     View,
     array,
+    const,
     fill,
+    loop,
     maximum,
     minimum,
     nest,
+    on_one_thread,
     select,
+    variable,
     when,
 )
 from anyshape.ops import linalg
@@ -29,13 +34,24 @@ LARGEST_OWN = {"cholesky": 64, "solve_triangular": 96, "lu": 32, "qr": 32, "eigh
 """For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
 
 
-def _libraries(name: str, size: Value) -> Iterator[Any]:
+def _is_large(name: str, size: Value) -> Value:
+    return size > LARGEST_OWN[name]
+
+
+def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
+    """The scheduler sees for itself how little work a constant size makes."""
+    return on_one_thread() if size.known is None else contextlib.nullcontext()
+
+
+def _libraries(name: str, size: Value, is_short: bool = True) -> Iterator[Any]:
     """Our kernels and then LAPACK, each in the branch for its sizes. A constant size takes only one."""
-    is_small = size <= LARGEST_OWN[name]
-    for library, applies in ((kernels, is_small), (lapack, ~is_small)):
-        if applies.known is not False:
-            with when(applies):
-                yield library
+    is_large = _is_large(name, size)
+    if is_large.known is not True:
+        with when(~is_large), _without_threads(size) if is_short else contextlib.nullcontext():
+            yield kernels
+    if is_large.known is not False:
+        with when(is_large):
+            yield lapack
 
 
 def _each_member(function: Callable[..., Sequence[Tensor]]) -> Callable[..., Any]:
@@ -63,12 +79,18 @@ def _workspace(a: Tensor) -> Dense:
 @lowers(linalg.cholesky.cholesky_p)
 @_each_member
 def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    size = a.shape[0]
-    factor = matrix(a.dtype, size, size)
+    (var,), size = equation.outputs, a.shape[0]
+    # LAPACK can work on one large matrix right where the result is wanted.
+    result = scope.allocate(var) if var.type.ndim == 2 and _is_large("cholesky", size).known else None
+    factor = result if isinstance(result, Dense) else matrix(a.dtype, size, size)
+    is_definite = variable(const(True, dtypes.BOOL))
     for library in _libraries("cholesky", size):
-        with when(~library.cholesky(a, factor)):
-            fill(factor, lambda _: math.nan)
-    return [combining(a.dtype, a.shape, lambda ij: select(ij[0] < ij[1], 0, factor[ij]), [factor], cost=1)]
+        is_definite.value = library.cholesky(a, factor)
+    with when(~is_definite.value):
+        for i in loop(size):
+            for j in loop(i + 1):
+                factor[i, j] = math.nan
+    return [factor]
 
 
 @lowers(linalg.triangular.triangular_solve_p)
@@ -76,11 +98,16 @@ def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
 def _triangular_solve(
     scope: Scope, equation: Equation, a: Tensor, b: Tensor, **options: bool
 ) -> list[Tensor]:
-    x, is_thin = array(b.dtype, b.shape), is_few(b.shape[1], 2)
-    # One pass over `a` is all that a thin system costs, so LAPACK has nothing to add.
-    for library in [kernels] if is_thin else _libraries("solve_triangular", a.shape[0]):
-        is_ready = isinstance(a, Dense) or (library is kernels and is_thin)
-        library.solve_triangular(a if is_ready else copy_of(a), b, x, **options)
+    x, (size, columns) = array(b.dtype, b.shape), b.shape
+    if is_few(columns, 2) and not is_few(size):
+        # One pass over `a` is all that this costs, so LAPACK has nothing to add.
+        with _without_threads(size):
+            for j in loop(columns):
+                kernels.solve_column(a, b, x, j, **options)
+        return [x]
+    a = a if isinstance(a, Dense) else copy_of(a)
+    for library in _libraries("solve_triangular", size, is_short=False):
+        library.solve_triangular(a, b, x, **options)
     return [x]
 
 

@@ -21,7 +21,7 @@ from .arithmetic import (
 )
 from .builder import as_value, call, check, const, when
 from .complex import Complex, Scalar, conj, convert, eq, ne, number, parts, product, select
-from .control import fill, loop, nest, parallel, reduce_over, repeat_while
+from .control import fill, loop, nest, on_one_thread, parallel, reduce_over, repeat_while
 from .ir import Index, Native, Value
 from .routine import routine
 from .target import Target
@@ -31,6 +31,6 @@ __all__ = [
     "Complex", "Dense", "Extent", "Index", "Native", "Readable", "Scalar", "Target", "Value", "View", "array", "as_value",
     "bitcast", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert", "copysign", "count_ones", "eq",
     "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne", "nest", "number",
-    "parallel", "parts", "product", "reduce_over", "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc",
+    "on_one_thread", "parallel", "parts", "product", "reduce_over", "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc",
     "variable", "when",
 ]  # fmt: skip

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from anyshape.core import DType
-from anyshape.ops.reduction import identity
+from anyshape.core.dtypes import BOOL, identity
 
-from .builder import counted, while_flag
+from .builder import counted, operation, when, while_flag
 from .complex import Scalar, number
 from .ir import Index, Order, Value
 from .views import Extent, View, variable
@@ -48,6 +48,11 @@ def nest(shape: Sequence[Extent]) -> Iterator[Index]:
 def repeat_while(flag: View) -> contextlib.AbstractContextManager[None]:
     """`with repeat_while(flag):` builds a loop that runs while the bool variable `flag` is true."""
     return while_flag(flag.buffer)
+
+
+def on_one_thread() -> contextlib.AbstractContextManager[None]:
+    """A block whose loops are too short for threads, although their run-time extents do not show it."""
+    return when(operation("one_thread", (), BOOL, 1))
 
 
 def fill(view: View, element: Callable[[Index], Scalar], combine: str | None = None) -> None:

@@ -14,8 +14,8 @@ from .target import Target
 
 GUESSED_SIZE = 48
 GUESSED_TRIPS = 8
-_SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0, "fmod": 30.0}
-_SCALAR_ONLY = ("quotient", "fmod")
+_SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0}
+_SCALAR_ONLY = ("quotient",)
 _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "min": min, "max": max,
     "shr": lambda x, count: x / 2 ** min(count, 64), "quotient": lambda x, y: x / (y or 1),
@@ -46,14 +46,23 @@ class LanePlan:
         self.lanes: dict[ir.Loop, int] = {}
         self.speedup: dict[ir.Loop, float] = {}
         self._sizes: dict[Value, float] = {}
+        self._bounded: set[Value] = set()
         for statement in ir.walk(block):
             if isinstance(statement, ir.Loop):
                 self._sizes[statement.index] = self.size(statement.extent) / 2
+                if self.is_bounded(statement.extent):
+                    self._bounded.add(statement.index)
             elif type(statement) is Value and statement.dtype.kind == "i":
                 self._estimate(statement)
         self._best(block)
 
+    def is_bounded(self, value: Value) -> bool:
+        """Whether the estimate of `value` owes nothing to a guess."""
+        return value.op == "const" or value in self._bounded
+
     def _estimate(self, value: Value) -> None:
+        if value.op in _ESTIMATES and all(map(self.is_bounded, value.args)):
+            self._bounded.add(value)
         if value.op in _ESTIMATES:
             self._sizes[value] = _ESTIMATES[value.op](*map(self.size, value.args))
         elif value.op in ("select", "typical"):
@@ -117,6 +126,8 @@ class LanePlan:
         def degree(size: Value) -> int:
             if size.op in ("const", "index") or size.dtype.kind != "i":
                 return 0
+            if size.op == "typical":
+                return degree(size.args[0])
             degrees = [degree(arg) for arg in size.args] if type(size) is Value else []
             return sum(degrees) if size.op == "mul" else max(degrees, default=1)
 

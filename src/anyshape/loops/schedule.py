@@ -8,7 +8,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from anyshape.core.dtypes import FLOAT64, INT64
-from anyshape.ops.reduction import identity
+from anyshape.core.dtypes import identity
 
 from . import builder, ir
 from .arithmetic import apply, ceil_divide, convert, maximum, minimum
@@ -41,6 +41,8 @@ class _Work:
         return self.estimates[size]
 
     def _estimate(self, size: Value, depth: int) -> Value:
+        if size.op != "const" and self.scheduler.plan.is_bounded(size):
+            return const(self.scheduler.plan.size(size), size.dtype)
         if size in self.extents:
             return self.estimate(self.extents[size], depth) >> 1
         if size not in self.inside:
@@ -87,6 +89,8 @@ class _Scheduler(Rewriter):
     def value(self, value: Value) -> None:
         if value.op == "typical":
             self.values[value] = self.get(value.args[0])
+        elif value.op == "one_thread":
+            self.values[value] = const(True, value.dtype)
         elif value.op == "call":
             inlined = value.attr.traced(value)
             self.values.update(zip(inlined.params, self.get_all(value.args)))
@@ -94,6 +98,12 @@ class _Scheduler(Rewriter):
             self.values[value] = self.get(inlined.result)
         else:
             super().value(value)
+
+    def when(self, branch: ir.When) -> None:
+        previous = self.may_use_threads
+        self.may_use_threads = previous and branch.condition.op != "one_thread"
+        super().when(branch)
+        self.may_use_threads = previous
 
     def loop(self, loop: ir.Loop) -> None:
         extent, previous = self.get(loop.extent), self.may_use_threads

@@ -100,9 +100,11 @@ def cholesky(a: Readable, factor: View) -> Value:
     """`factor` may have either layout."""
     size, is_by_rows = a.shape[0], _has_rows_together(factor)
     for line in parallel(size):
+        at = lambda step: (line, step) if is_by_rows else (step, line)  # noqa: B023
         for step in parallel(line + 1) if is_by_rows else parallel(line, size):
-            index = (line, step) if is_by_rows else (step, line)
-            factor[index] = a[index]
+            factor[at(step)] = a[at(step)]
+        for step in parallel(line + 1, size) if is_by_rows else parallel(line):
+            factor[at(step)] = 0
     is_definite = variable(_succeeds("potrf", a.dtype, "U" if is_by_rows else "L", size, factor))
     for j in loop(size):
         is_definite.value &= real(factor[j, j]) < math.inf

@@ -8,6 +8,17 @@ from .eigh import eigh
 from .householder import form_q, qr
 from .lu import lu, swap_rows, upper_adjugate
 from .svd import svd
-from .triangular import solve_triangular
+from .triangular import solve_column, solve_triangular
 
-__all__ = ["cholesky", "eigh", "form_q", "lu", "qr", "solve_triangular", "svd", "swap_rows", "upper_adjugate"]
+__all__ = [
+    "cholesky",
+    "eigh",
+    "form_q",
+    "lu",
+    "qr",
+    "solve_column",
+    "solve_triangular",
+    "svd",
+    "swap_rows",
+    "upper_adjugate",
+]

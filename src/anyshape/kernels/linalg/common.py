@@ -35,6 +35,8 @@ from ..math.floats import at_least, at_most, bits_of, format_of
 
 # Among this few, visiting every candidate is cheaper than an index that differs between lanes.
 _MOST_SELECTED = 8
+# The sums of a block of rows share what they load, and hide each other's latency.
+_BLOCK = 4
 
 
 def matrix(dtype: DType, rows: Extent, columns: Extent) -> Dense:
@@ -145,9 +147,10 @@ def _plus_product(total: Scalar, factor: Value, x: Scalar) -> Scalar:
     return Complex(*sums) if isinstance(x, Complex) else sums[0]
 
 
-def blocks(count: Value, height: int) -> Iterator[tuple[Value, int]]:
-    """Loops over `range(count)` that give a start and a length: `height` at a time, and then one by one."""
-    for step in loop(count // height):
-        yield step * height, height
-    for start in loop(count // height * height, count) if height > 1 else ():
+def blocks(count: Value) -> Iterator[tuple[Value, int]]:
+    """Loops over `range(count)` that give a start and a length: a block at a time, and then one by one."""
+    length = 1 if is_few(count) else _BLOCK
+    for step in loop(count // length):
+        yield step * length, length
+    for start in loop(count // length * length, count):
         yield start, 1

@@ -2,21 +2,14 @@
 
 from anyshape.loops import Readable, Value, View, loop, parallel, product, variable
 
-from .common import blocks, is_few, over, subtract_product
-
-# This many rows share each load of the solution, and their sums hide each other's latency.
-_ROWS_AT_ONCE = 4
+from .common import blocks, over, subtract_product
 
 
 def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagonal: bool) -> None:
     """`x = inv(a) @ b`. Rows of `x` should be contiguous."""
     size, columns = b.shape
-    if is_few(columns, 2) and not is_few(size):
-        for j in loop(columns):
-            _one_column(a, b, x, j, lower, unit_diagonal)
-        return
     for j in parallel(columns):
-        for done, height in blocks(size, 1 if is_few(size) else _ROWS_AT_ONCE):
+        for done, height in blocks(size):
             rows = [done + step if lower else size - 1 - done - step for step in range(height)]
             rests = [variable(b[row, j]) for row in rows]
             for k in loop(done) if lower else loop(size - done, size, reverse=True):
@@ -28,8 +21,8 @@ def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagon
                     subtract_product(rest, (), a[later, row], found)
 
 
-def _one_column(a: Readable, b: Readable, x: View, j: Value, lower: bool, unit_diagonal: bool) -> None:
-    """The inner loop follows `a` through memory: a sum along a row, or an update down a column."""
+def solve_column(a: Readable, b: Readable, x: View, j: Value, lower: bool, unit_diagonal: bool) -> None:
+    """Column `j` alone. The inner loop follows `a` through memory: a sum along a row, or an update down a column."""
     size, is_by_rows = a.shape[0], a.memory_order[-1] == 1
     for i in parallel(size):
         x[i, j] = b[i, j]

@@ -88,8 +88,10 @@ def _step(old: _Iterate) -> _Iterate:
     damped = cond(c > _LARGEST_CHOLESKY_WEIGHT, _damped_by_qr, _damped_by_cholesky, old.x, c)
     x = b / c * old.x + (a - b / c) * damped
     floor = xp.minimum(old.floor * (a + b * old.floor**2) / (1 + c * old.floor**2), 1)
-    # Convergence is cubic, so a step this short leaves an error of about eps.
-    converged = (1 - floor <= 5 * eps) & (_squared_length(x - old.x) <= (5 * eps) ** (2 / 3))
+    # The last step squares the error. Rounding can push a singular value below the floor, but as none is
+    # above 1, the sum of their squares shows that.
+    size = xp.asarray(x.shape[0], floor.dtype)
+    converged = (1 - floor <= eps**0.5 / 2) & (size - _squared_length(x) <= eps**0.5 + 8 * eps * size)
     return _Iterate(x, floor, old.iterations + 1, converged)
 
 

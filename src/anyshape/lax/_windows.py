@@ -70,9 +70,8 @@ def reduce(
     if computation in known and x.dtype.kind != "b":
         return xp.asarray(computation(start, reduction.reduce(x, known[computation], axes)))
     rows = collapse(xp.moveaxis(x, axes, range(len(axes))), 0, len(axes))
-    result: Array = scan(
-        lambda total, row: (computation(total, row), None), xp.full(rows.shape[1:], start), rows
-    )[0]
+    first = xp.full(rows.shape[1:], start)
+    result: Array = scan(lambda total, row: (computation(total, row), None), first, rows)[0]
     return result
 
 

@@ -5,7 +5,7 @@ Each axis has a label. A label appears at most once in an array, and in at least
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,7 +43,27 @@ def _as_matrices(x: Data, labels: Labels, groups: Sequence[Labels]) -> Data:
     return ordered.reshape([math.prod([sizes[label] for label in group]) for group in groups])
 
 
-class _Dot(Primitive):
+class BilinearProduct(Primitive):
+    """A primitive that is linear in each of its two operands."""
+
+    pull_back: Callable[..., Array]
+    """`(cotangent, x, y)` to the cotangent of the one operand that is given as a type."""
+
+    def jvp(self, primals: Any, tangents: Any, **params: Any) -> tuple[Array, Tangent]:
+        (x, y), (of_x, of_y) = primals, tangents
+        return self.bind(x, y, **params), add_tangents(
+            None if of_x is None else self.bind(of_x, y, **params),
+            None if of_y is None else self.bind(x, of_y, **params),
+        )
+
+    def transpose(self, cotangent: Array, x: Operand, y: Operand, **params: Any) -> list[Tangent]:
+        if not (isinstance(x, Array) or isinstance(y, Array)):
+            raise TypeError("A product of two linear arguments is not linear, so it cannot be transposed.")
+        pulled = self.pull_back(cotangent, x, y, **params)
+        return [pulled, None] if isinstance(y, Array) else [None, pulled]
+
+
+class _Dot(BilinearProduct):
     def infer(self, x: ArrayType, y: ArrayType, *, left: Labels, right: Labels, out: Labels) -> ArrayType:
         sizes = dict(zip(left, x.shape, strict=True))
         if any(sizes.setdefault(label, size) != size for label, size in zip(right, y.shape, strict=True)):
@@ -59,21 +79,12 @@ class _Dot(Primitive):
         product: Data = np.matmul(x, y) if inner else x * y
         return product.reshape([sizes[label] for label in order]).transpose([order.index(k) for k in out])
 
-    def jvp(self, primals: Any, tangents: Any, **labels: Labels) -> tuple[Array, Tangent]:
-        (x, y), (of_x, of_y) = primals, tangents
-        return self.bind(x, y, **labels), add_tangents(
-            None if of_x is None else self.bind(of_x, y, **labels),
-            None if of_y is None else self.bind(x, of_y, **labels),
-        )
-
-    def transpose(
-        self, cotangent: Array, x: Operand, y: Operand, *, left: Labels, right: Labels, out: Labels
-    ) -> list[Tangent]:
+    def pull_back(
+        self, cotangent: Array, x: Any, y: Any, *, left: Labels, right: Labels, out: Labels
+    ) -> Array:
         if isinstance(y, Array):
-            return [dot(cotangent, y, out, right, left), None]
-        if isinstance(x, Array):
-            return [None, dot(x, cotangent, left, out, right)]
-        raise TypeError("A product of two linear arguments is not linear, so it cannot be transposed.")
+            return dot(cotangent, y, out, right, left)
+        return dot(x, cotangent, left, out, right)
 
     def batch(self, args: Any, batched: Sequence[bool], *, left: Labels, right: Labels, out: Labels) -> Array:
         return dot(args[0], args[1], (-1,) * batched[0] + left, (-1,) * batched[1] + right, (-1, *out))

@@ -69,6 +69,8 @@ class Fit(NamedTuple):
     excess: int | None = None
     """For a rational function, by how much the degree of the denominator may exceed the numerator's."""
     pole: float | None = None
+    is_monic: bool = False
+    """Whether to scale the denominator's last coefficient to 1, which makes one multiplication an addition."""
 
     def shape(self, size):
         return (size, 1) if self.excess is None else (size // 2 + 1, (size + 1) // 2 + self.excess)
@@ -80,7 +82,8 @@ class Fit(NamedTuple):
         unit = float(np.finfo(FORMATS[bits]).epsneg)
         *sides, error = shortest(samples, self.shape, self.tolerance * unit)
         print(f"  {bits} bits: {len(sides[0])} / {len(sides[1])} terms, error {float(error / unit):.3f}")
-        numerator, denominator = (tuple(rounded(c, bits) for c in side) for side in sides)
+        scale = sides[1][-1] if self.is_monic else 1
+        numerator, denominator = (tuple(rounded(c / scale, bits) for c in side) for side in sides)
         return numerator if self.excess is None else (numerator, denominator)
 
 
@@ -158,6 +161,8 @@ ENTRIES = {
         lambda: tuple(float(mp.bernoulli(k) / mp.factorial(k)) for k in range(2, 22, 2))
     ),
     "EXP": Fit(lambda r: (mp.expm1(r) - r) / r**2, -0.3467, 0.3467, lambda r, _: r**2 / mp.expm1(r), 0.4),
+    # tanh(r / 2) = r * R(r**2), which gives exp(r) as a ratio
+    "HALF_TANH": Fit(lambda z: mp.tanh(mp.sqrt(z) / 2) / mp.sqrt(z), 0, 0.3467**2, excess=0, is_monic=True),
     "SINH": odd_series(mp.sinh, 1),
     "TANH": odd_series(mp.tanh, 0.55, tolerance=0.3),
     "ATANH": odd_series(mp.atanh, 0.1716),
@@ -167,15 +172,14 @@ ENTRIES = {
     "COS": after_series(lambda x: x * mp.cos(x), [1, -0.5], 0.8),
     "ASIN": odd_series(mp.asin, 0.5),
     "ATAN": odd_series(mp.atan, 0.55),
-    # erf(x) = 1 - exp(-x - x * R(x))
+    # erf(x) = x * R(x**2), until it rounds to 1
     "ERF": Fit(
-        lambda x: -mp.log(mp.erfc(x)) / x - 1,
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z),
         0,
-        {32: 4, 64: 6},
-        lambda x, _: x * mp.erfc(x) / mp.erf(x),
-        tolerance=1.5,
+        {32: 3.92**2, 64: 5.93**2},
+        tolerance=0.5,
         excess=0,
-        pole=-3,
+        pole=-10,
     ),
     # erfcx(x) = 1 / (sqrt(pi) * x + R(x)), as far as erfc(x) is not zero
     "ERFC": Fit(
@@ -186,6 +190,7 @@ ENTRIES = {
         tolerance=1,
         excess=1,
         pole=-3,
+        is_monic=True,
     ),
     "MILLS_EXCESS": Fit(mills_excess, 0, {32: 2**14, 64: 2**29}, tolerance=1, excess=1, pole=-3),
     # erfinv(x) = x * (7/8 + R(w)) near the centre, and t + R(t - 11/4) in the tail

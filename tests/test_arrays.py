@@ -28,6 +28,16 @@ def test_numpy_operands_and_functions_reach_our_methods_when_traced():
     np.testing.assert_allclose(ax.jit(f)(X), f(np.asarray(X)))
 
 
+@pytest.mark.parametrize("transform", [ax.jit, ax.vmap, lambda f: lambda x: ax.jvp(f, (x,), (x,))[0]])
+def test_a_tracer_hides_no_member_of_array(transform):
+    def check_members(x):
+        own = {name for kind in type(x).__mro__[:-2] for name in kind.__slots__}
+        assert own and own.isdisjoint(vars(ax.Array))
+        return x
+
+    transform(check_members)(X)
+
+
 def test_lists_may_mix_numbers_traced_values_and_sizes():
     f = ax.jit(lambda x: xp.array([[x[0], 2], [x.shape[0], True]]), shapes=["n"])
     np.testing.assert_array_equal(f(np.full(3, 0.5)), [[0.5, 2], [3, 1]])

@@ -1,13 +1,42 @@
 """Differentiate, vectorise and compile NumPy-style code, for sizes known only at run time."""
 
-from . import config, dtypes, errors, flatten_util, lax, nn, numpy, random, scipy, shapes, tree, tree_util, typing
+from . import (
+    config,
+    debug,
+    dtypes,
+    errors,
+    flatten_util,
+    lax,
+    nn,
+    numpy,
+    ops,
+    random,
+    scipy,
+    shapes,
+    tree,
+    tree_util,
+    typing,
+)
 from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
-from .api.custom import checkpoint, custom_jvp, custom_vjp
+from .api.callbacks import pure_callback
+from .api.custom import checkpoint, custom_jvp, custom_vjp, remat
+from .api.devices import (
+    Device,
+    block_until_ready,
+    default_backend,
+    device_count,
+    device_get,
+    device_put,
+    devices,
+    local_device_count,
+    local_devices,
+)
 from .api.inspection import ShapeDtypeStruct, eval_shape, make_ir
 from .api.jacobians import hessian, jacfwd, jacobian, jacrev
 from .api.jit import disable_jit, jit
 from .api.mask import mask, shapecheck
 from .api.ragged import ragged
+from .api.scopes import ensure_compile_time_eval, named_call, named_scope
 from .api.vmap import vmap
 from .control.callback import UserPrimitive as Primitive
 from .core import Array, Ragged

@@ -231,11 +231,8 @@ def register_dataclass(
     if (data_fields is None) != (meta_fields is None):
         raise TypeError("register_dataclass needs both of data_fields and meta_fields, or neither.")
     is_declared = data_fields is None or dataclasses.is_dataclass(nodetype)
-    fields = (
-        [f for f in dataclasses.fields(nodetype) if f.init and f.name not in drop_fields]
-        if is_declared
-        else []
-    )
+    declared = dataclasses.fields(nodetype) if is_declared else ()
+    fields = [f for f in declared if f.init and f.name not in drop_fields]
     static = list(
         meta_fields if meta_fields is not None else (f.name for f in fields if f.metadata.get("static"))
     )

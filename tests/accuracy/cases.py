@@ -21,7 +21,7 @@ PROBABILITIES = [magnitudes(high=1), between(0, 1), beside(0.5), beside(1, signs
 PLANE = [together(ANY, ANY), together(between(-3, 3), between(-3, 3))]
 BELL = [MODERATE, between(-3, 3), between(-10, 10), between(-40, 40)]
 GAMMAS = [between(0, 5), between(0, 40), beside(1, 2, 1.4616321449683623), magnitudes(high=0.5, signs=[-1])]
-LEFT = [between(-25, 0), between(-200, 0), beside(*np.arange(-20.0, 0))]
+LEFT = [between(-25, 0), magnitudes(1, 1e6, [-1]), beside(*np.arange(-35.0, 0))]
 
 
 def powers(rng, count, info):
@@ -173,14 +173,14 @@ SPECIAL = [
         floor=lambda a, b: 1,
         cost=3,
     ),
-    of(special, "gammainc", lambda a, x: mp.gammainc(a, 0, x, regularized=True), INCOMPLETE, 64, cost=20),
-    of(special, "gammaincc", lambda a, x: mp.gammainc(a, x, regularized=True), INCOMPLETE, 64, cost=20),
+    of(special, "gammainc", lambda a, x: mp.gammainc(a, 0, x, regularized=True), INCOMPLETE, 16, cost=20),
+    of(special, "gammaincc", lambda a, x: mp.gammainc(a, x, regularized=True), INCOMPLETE, 16, cost=20),
     of(
         special,
         "betainc",
         lambda a, b, x: mp.betainc(a, b, 0, x, regularized=True),
         [beta_points, together(*[magnitudes(0.1, 100)] * 2, between(0, 1))],
-        64,
+        32,
         cost=20,
     ),
     of(special, "i0e", lambda x: mp.besseli(0, x) / mp.exp(abs(x)), BELL, 8, cost=3),

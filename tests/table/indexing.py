@@ -121,6 +121,13 @@ ROWS = [
         ),
         [reals("n"), integers("m"), reals("m")],
     ),
+    Row(
+        "numpy.ndarray: drop one row",
+        lambda x, i, v: [x.at[k, ::-1].set(v, mode="drop") for k in (i, i + 20)],
+        lambda x, i, v: (updated(x, np.s_[i, ::-1], v), x),
+        [reals("n, 2"), indices("", "n"), reals("2")],
+        least=1,
+    ),
     like_numpy(
         "take",
         lambda xp, x, i: (

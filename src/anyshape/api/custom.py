@@ -3,14 +3,16 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from itertools import compress
 from types import MethodType
 from typing import Any
 
 from anyshape.control.calls import sized_call
 from anyshape.control.custom import custom_call, custom_linear
-from anyshape.core import Array, pytrees, stage
-from anyshape.ops.elementwise import add_tangents
+from anyshape.core import Array, Tangent, Tracer, pytrees, stage
+from anyshape.ops.elementwise import add_tangents, stop_gradient
 from anyshape.ops.indexmap import or_zeros
+from anyshape.transforms.flags import negated, spread
 
 from .autodiff import tangents_for
 from .boundary import Leaves, of_some_arguments, positions, transformed
@@ -18,10 +20,38 @@ from .boundary import Leaves, of_some_arguments, positions, transformed
 Function = Callable[..., Any]
 
 
+class _Arguments:
+    """A call's arguments as arrays: those that have derivatives, then any traced ones among the others."""
+
+    def __init__(self, args: Sequence[Any], fixed: Sequence[int]) -> None:
+        self.count, self.fixed = len(args), sorted(fixed)
+        self.varying = Leaves(tuple(arg for position, arg in enumerate(args) if position not in fixed))
+        self.constants, self.structure = pytrees.flatten([args[position] for position in self.fixed])
+        self.is_traced = [isinstance(leaf, Tracer) for leaf in self.constants]
+        self.arrays = [*self.varying.arrays, *map(stop_gradient, compress(self.constants, self.is_traced))]
+        self.given = [args[position] for position in self.fixed]
+
+    def rebuild(self, arrays: Sequence[Array]) -> tuple[list[Any], tuple[Any, ...]]:
+        """The arguments without derivatives, and the others."""
+        count, fixed = len(self.varying.arrays), self.given
+        if any(self.is_traced):
+            untraced = compress(self.constants, negated(self.is_traced))
+            fixed = self.structure.unflatten(spread(arrays[count:], self.is_traced, untraced))
+        return fixed, self.varying.rebuild(arrays[:count])
+
+    def in_order(self, fixed: Sequence[Any], varying: Sequence[Any]) -> list[Any]:
+        return spread(fixed, [position in self.fixed for position in range(self.count)], varying)
+
+
 class _CustomDerivative:
-    def __init__(self, fun: Function, nondiff_argnums: Sequence[int] = ()) -> None:
+    def __init__(
+        self, fun: Function, nondiff_argnums: Sequence[int] = (), nondiff_argnames: Sequence[str] = ()
+    ) -> None:
         functools.update_wrapper(self, fun, updated=())
-        self.fun, self.nondiff_argnums = fun, nondiff_argnums
+        names = list(inspect.signature(fun).parameters) if nondiff_argnames else []
+        if unknown := set(nondiff_argnames) - set(names):
+            raise TypeError(f"nondiff_argnames has {', '.join(unknown)}, but the function takes {names}.")
+        self.fun, self.nondiff_argnums = fun, (*nondiff_argnums, *map(names.index, nondiff_argnames))
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -30,41 +60,42 @@ class _CustomDerivative:
         if kwargs or getattr(self.fun, "__defaults__", None):
             bound = inspect.signature(self.fun).bind(*args, **kwargs)
             bound.apply_defaults()
-            if bound.kwargs:
-                raise TypeError("A function with a custom derivative cannot have keyword-only arguments.")
+            if kwargs.keys() & bound.kwargs.keys():
+                raise TypeError("A function with a custom derivative cannot be given keyword-only arguments.")
             args = bound.args
-        fixed = positions(self.nondiff_argnums, len(args), "nondiff_argnums")
-        varying = [position for position in range(len(args)) if position not in fixed]
-        inputs = Leaves(tuple(args[position] for position in varying))
+        inputs = _Arguments(args, positions(self.nondiff_argnums, len(args), "nondiff_argnums"))
         outputs: list[Leaves] = []
 
-        def with_fixed(function: Function) -> Function:
-            return of_some_arguments(function, args, {}, varying)
-
         def function(*arrays: Array) -> list[Array]:
-            outputs.append(Leaves(with_fixed(self.fun)(*inputs.rebuild(arrays))))
+            outputs.append(Leaves(self.fun(*inputs.in_order(*inputs.rebuild(arrays)))))
             return outputs[-1].arrays
 
         def rule(*arrays: Array) -> list[Array]:
-            count = len(inputs.arrays)
-            primals = Leaves(inputs.rebuild(arrays[:count]))
-            results, tangents = self._differentiate(
-                [args[k] for k in sorted(fixed)], with_fixed, primals, arrays[count:]
+            primals, tangents = arrays[: len(inputs.arrays)], arrays[len(inputs.arrays) :]
+            results, derivatives = self._differentiate(
+                inputs, primals, tangents[: len(inputs.varying.arrays)]
             )
-            if outputs and outputs[0].structure != results.structure:
+            if not outputs:
+                outputs.append(results)
+            if outputs[0].structure != results.structure:
                 raise TypeError(
                     f"The derivative rule returns {results.structure}, but the function {outputs[0].structure}."
                 )
-            outputs.append(results)
-            return [*results.arrays, *tangents]
+            return [*results.arrays, *derivatives]
 
         results = custom_call(function, rule, inputs.arrays)
         return outputs[0].rebuild(results)
 
     def _differentiate(
-        self, fixed: list[Any], with_fixed: Function, primals: Leaves, tangents: Sequence[Array]
+        self, inputs: _Arguments, primals: Sequence[Array], tangents: Sequence[Array]
     ) -> tuple[Leaves, list[Array]]:
         raise NotImplementedError
+
+    def _pair(self, result: Any, rule: str, meaning: str) -> tuple[Any, Any]:
+        if not (isinstance(result, tuple | list) and len(result) == 2):
+            name = getattr(self.fun, "__name__", "a function")
+            raise TypeError(f"The {rule} rule of {name} must return a pair: (result, {meaning}).")
+        return result[0], result[1]
 
 
 class custom_jvp(_CustomDerivative):
@@ -79,8 +110,12 @@ class custom_jvp(_CustomDerivative):
 
     def defjvps(self, *jvps: Function | None) -> None:
         """Set a rule `(tangent, result, *primals)` for each argument, or `None` where the derivative is zero."""
+        if self.nondiff_argnums:
+            raise TypeError("defjvps cannot be used with nondiff_argnums. Use defjvp.")
 
         def jvp(primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
+            if len(jvps) != len(primals):
+                raise TypeError(f"defjvps was given {len(jvps)} rules for {len(primals)} arguments.")
             result = Leaves(self(*primals))
             value = result.rebuild(result.arrays)
             terms = [
@@ -94,13 +129,29 @@ class custom_jvp(_CustomDerivative):
         self.jvp = jvp
 
     def _differentiate(
-        self, fixed: list[Any], with_fixed: Function, primals: Leaves, tangents: Sequence[Array]
+        self, inputs: _Arguments, primals: Sequence[Array], tangents: Sequence[Array]
     ) -> tuple[Leaves, list[Array]]:
         if self.jvp is None:
             raise TypeError(f"{self.fun} has no derivative yet. Give it one with defjvp.")
-        result, tangent = self.jvp(*fixed, primals.rebuild(primals.arrays), primals.rebuild(tangents))
+        fixed, args = inputs.rebuild(primals)
+        result, tangent = self._pair(
+            self.jvp(*fixed, args, inputs.varying.rebuild(tangents)), "jvp", "tangent"
+        )
         results = Leaves(result)
         return results, list(map(or_zeros, tangents_for(results, tangent, "tangent"), results.arrays))
+
+
+def _cotangents(pulled: Any, args: tuple[Any, ...]) -> list[Tangent]:
+    """One for each leaf of `args`. `None` may stand for a whole subtree, but an array only for a leaf."""
+    if not (isinstance(pulled, tuple | list) and len(pulled) == len(args)):
+        raise TypeError(
+            f"A custom_vjp's bwd must return a tuple of {len(args)}, with an entry for each argument."
+        )
+    entries = pytrees.broadcast_prefix(pulled, args, "The result of bwd")
+    if sum(entry is not None for entry in entries) != len(pytrees.flatten(pulled)[0]):
+        found, wanted = pytrees.flatten(pulled)[1], pytrees.flatten(args)[1]
+        raise TypeError(f"A custom_vjp's bwd returned {found} for the arguments {wanted}.")
+    return [None if entry is None else Leaves(entry).arrays[0] for entry in entries]
 
 
 class custom_vjp(_CustomDerivative):
@@ -108,30 +159,26 @@ class custom_vjp(_CustomDerivative):
 
     rules: tuple[Function, Function] | None = None
 
-    def defvjp(self, fwd: Function, bwd: Function) -> None:
+    def defvjp(self, fwd: Function, bwd: Function, optimize_remat: bool = False) -> None:
         """Set `fwd(*args)`, for the result and residuals, and `bwd(*nondiff_args, residuals, cotangent)`.
 
         `bwd` returns a tuple with a cotangent, or `None` for zero, for each other argument.
+        `optimize_remat` is a hint that has no effect here.
         """
         self.rules = fwd, bwd
 
     def _differentiate(
-        self, fixed: list[Any], with_fixed: Function, primals: Leaves, tangents: Sequence[Array]
+        self, inputs: _Arguments, primals: Sequence[Array], tangents: Sequence[Array]
     ) -> tuple[Leaves, list[Array]]:
         if self.rules is None:
             raise TypeError(f"{self.fun} has no derivative yet. Give it one with defvjp.")
-        fwd, bwd = self.rules
-        result, residual = with_fixed(fwd)(*primals.rebuild(primals.arrays))
+        (fwd, bwd), (fixed, args) = self.rules, inputs.rebuild(primals)
+        result, residual = self._pair(fwd(*inputs.in_order(fixed, args)), "fwd", "residuals")
         results, (saved, saved_structure) = Leaves(result), pytrees.flatten_arrays(residual)
 
-        def pull_back(*arrays: Array) -> list[Any]:
-            residuals, cotangent = (
-                saved_structure.unflatten(arrays[: len(saved)]),
-                results.rebuild(arrays[len(saved) :]),
-            )
-            args = primals.rebuild(primals.arrays)
-            pulled = pytrees.broadcast_prefix(bwd(*fixed, residuals, cotangent), args, "The result of bwd")
-            return [None if leaf is None else Leaves(leaf).arrays[0] for leaf in pulled]
+        def pull_back(*arrays: Array) -> list[Tangent]:
+            residuals = saved_structure.unflatten(arrays[: len(saved)])
+            return _cotangents(bwd(*fixed, residuals, results.rebuild(arrays[len(saved) :])), args)
 
         return results, custom_linear(pull_back, saved, tangents, [x.type for x in results.arrays])
 
@@ -156,3 +203,6 @@ def checkpoint(
         return flat.out_tree.unflatten(sized_call(program, [], [*captured, *arrays]))
 
     return call
+
+
+remat = checkpoint

@@ -35,9 +35,11 @@ class ShapeDtypeStruct:
 
 
 def type_of(value: Any) -> ArrayType:
-    """The type of an array, or of its description."""
-    if isinstance(value, ShapeDtypeStruct):
-        return ArrayType(value.shape, value.dtype, value.weak_type)
+    """The type of an array, or of anything with a shape and a dtype."""
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        return ArrayType(
+            tuple(value.shape), dtypes.canonical(value.dtype), getattr(value, "weak_type", False)
+        )
     return as_array(value).type
 
 

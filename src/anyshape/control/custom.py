@@ -1,26 +1,31 @@
 """Functions with derivative rules of their own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from anyshape.core import (
+    EAGER,
     Array,
     ArrayType,
     Effect,
-    Operand,
+    Equation,
     Primitive,
     Program,
     Tangent,
     Trace,
     dtypes,
     evaluate,
+    prune,
     stage,
     state,
     under,
 )
+from anyshape.core.program import params_with_sizes
+from anyshape.dims import Dim, Symbol
+from anyshape.errors import UnexpectedTracerError
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import cast_shape
-from anyshape.ops.indexmap import or_zeros, with_batch_axis
+from anyshape.ops.indexmap import or_zeros, with_batch_axis, zeros
 from anyshape.transforms.batch import batch, batch_program, repeat_for_batch
 
 from .region import Params
@@ -34,6 +39,10 @@ class Rule:
     def __init__(self, function: ArrayFunction) -> None:
         self.function = function
 
+    def with_sizes(self, sizes: Mapping[Symbol, Dim]) -> "Rule":
+        """The rule may have closed over sizes, or been given them as arguments that have no derivative."""
+        return Rule(_rebound(self.function, (), dict(sizes)))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rule)
 
@@ -45,18 +54,44 @@ class Rule:
 
 
 class _Rebinding(Trace):
-    """Gives a rule that runs late the present values of the tracers that it closed over."""
+    """Gives a rule that runs late the present values of the tracers and sizes that it closed over."""
 
-    def __init__(self, old: Sequence[Array], new: Sequence[Array]) -> None:
+    def __init__(self, old: Sequence[Array], new: Sequence[Array], sizes: Mapping[Symbol, Dim]) -> None:
         super().__init__()
-        self.replacements = {id(before): after for before, after in zip(old, new)}
+        self.replacements, self.sizes = {id(before): after for before, after in zip(old, new)}, sizes
 
     def current(self, values: Sequence[Array]) -> list[Array]:
         return [self.replacements.get(id(value), value) for value in values]
 
     def process(self, primitive: Primitive, args: Sequence[Array], params: Params) -> list[Array]:
+        params = params_with_sizes(params, self.sizes) if self.sizes else params
         with under(self.parent):
             return self.parent.process(primitive, self.current(args), params)
+
+
+def _rebound(rule: ArrayFunction, closure: Sequence[Array], sizes: Mapping[Symbol, Dim]) -> ArrayFunction:
+    """`rule`, with a first argument for the present value of each array in `closure`."""
+
+    def call(*values: Array) -> Sequence[Array]:
+        rebinding = _Rebinding(closure, values, sizes)
+        with rebinding:
+            return rebinding.current(rule(*values[len(closure) :]))
+
+    return call
+
+
+def _traced(
+    function: ArrayFunction, types: Sequence[ArrayType]
+) -> tuple[Program | ArrayFunction, list[Array]]:
+    """A body and what it captured. Where arrays have values it stays Python, which may then branch on them."""
+    return (function, []) if state.trace.has_values else stage(function, types, (), captures_arrays=False)
+
+
+def _closure_error() -> TypeError:
+    return TypeError(
+        "A function with a custom derivative closes over a value that is being differentiated. Pass that "
+        "value as an argument."
+    )
 
 
 def _call(body: Program | ArrayFunction, args: Sequence[Array]) -> list[Array]:
@@ -66,10 +101,17 @@ def _call(body: Program | ArrayFunction, args: Sequence[Array]) -> list[Array]:
 def _batched(function: ArrayFunction, batched: Sequence[bool]) -> ArrayFunction:
     def mapped(*args: Array) -> list[Array]:
         count = args[list(batched).index(True)].shape[0]
-        results: Any = zip(*batch(function, args, batched))
-        return [x if has_axis or x is None else repeat_for_batch(x, count) for x, has_axis in results]
+        results = zip(*batch(function, args, batched))
+        return [x if has_axis else repeat_for_batch(x, count) for x, has_axis in results]
 
     return mapped
+
+
+def _as_declared(x: Array, type_: ArrayType) -> Array:
+    problem = f"A custom derivative's rule returned a {x.type} where the function returns a {type_}"
+    if x.dtype != type_.dtype and not (x.weak_type or type_.weak):
+        raise TypeError(f"{problem}.")
+    return convert(cast_shape(x, type_.shape, problem), type_.dtype, type_.weak)
 
 
 class _CustomCall(Primitive):
@@ -87,6 +129,10 @@ class _CustomCall(Primitive):
         effect: Effect = params["body"].effect
         return effect
 
+    def prune(self, equation: Equation, used: Sequence[bool], keep: Effect) -> Equation:
+        body = prune(equation.params["body"], [True] * len(used), keep)[0]
+        return Equation(self, equation.inputs, equation.outputs, equation.params | {"body": body})
+
     def run(self, args: Sequence[Array], params: Params) -> list[Array]:
         return _call(params["body"], args)
 
@@ -98,12 +144,13 @@ class _CustomCall(Primitive):
         self, primals: Any, tangents: Any, *, body: Any, rule: Rule, captured: int
     ) -> tuple[Any, list[Tangent]]:
         if any(tangent is not None for tangent in tangents[:captured]):
-            raise TypeError(
-                "A function with a custom derivative closes over a value that is being differentiated. Pass "
-                "that value as an argument."
-            )
+            raise _closure_error()
         values = rule.function(*primals, *map(or_zeros, tangents[captured:], primals[captured:]))
         results, result_tangents = values[: len(values) // 2], values[len(values) // 2 :]
+        if isinstance(body, Program):
+            results, result_tangents = (
+                [*map(_as_declared, xs, body.out_types)] for xs in (results, result_tangents)
+            )
         return results, [t if dtypes.is_inexact(x.dtype) else None for x, t in zip(results, result_tangents)]
 
     def batch(self, args: Any, batched: Sequence[bool], *, body: Program, rule: Rule, captured: int) -> Any:
@@ -113,17 +160,17 @@ class _CustomCall(Primitive):
         return self.bind(*args, body=body, rule=rule, captured=captured)
 
 
-def _as_cotangent(given: Tangent, operand: Operand) -> Tangent:
-    if given is None or not isinstance(operand, ArrayType):
-        return None
-    problem = f"A custom_vjp's bwd returned shape {given.shape} for an argument of shape {operand.shape}"
-    return convert(cast_shape(given, operand.shape, problem), operand.dtype)
+def _as_cotangent(given: Tangent, type_: ArrayType) -> Array:
+    if given is None or not dtypes.is_inexact(type_.dtype):
+        return zeros(type_)
+    problem = f"A custom_vjp's bwd returned shape {given.shape} for an argument of shape {type_.shape}"
+    return convert(cast_shape(given, type_.shape, problem), type_.dtype)
 
 
 class _CustomLinear(Primitive):
     """The derivative of a function with a custom vjp, from `saved` residuals and the tangents.
 
-    Only its transpose is known: the rule takes the residuals and the cotangents.
+    Only its transpose is known: `pull_back` takes the residuals and the cotangents.
     """
 
     multiple_results = True
@@ -139,16 +186,22 @@ class _CustomLinear(Primitive):
     jvp = compute
 
     def transpose(
-        self, cotangents: Any, *operands: Operand, rule: Rule, saved: int, out_types: Any
+        self, cotangents: Any, *operands: Any, pull_back: Any, saved: int, out_types: Any
     ) -> list[Tangent]:
-        pulled = rule.function(*operands[:saved], *map(or_zeros, cotangents, out_types))
-        return [*[None] * saved, *map(_as_cotangent, pulled, operands[saved:])]
+        pulled = _call(pull_back, [*operands[:saved], *map(or_zeros, cotangents, out_types)])
+        return [*[None] * saved, *pulled]
 
-    def batch(self, args: Any, batched: Sequence[bool], *, rule: Rule, saved: int, out_types: Any) -> Any:
+    def batch(self, args: Any, batched: Sequence[bool], *, pull_back: Any, saved: int, out_types: Any) -> Any:
         expanded = with_batch_axis(args, batched)
-        rule = Rule(_batched(rule.function, [*batched[:saved], *[True] * len(out_types)]))
-        out_types = tuple(type_.stacked(expanded[0].shape[0]) for type_ in out_types)
-        return self.bind(*args[:saved], *expanded[saved:], rule=rule, saved=saved, out_types=out_types)
+        count, flags = expanded[0].shape[0], [*batched[:saved], *[True] * len(out_types)]
+        if isinstance(pull_back, Program):
+            pull_back = batch_program(pull_back, count, flags, [True] * len(pull_back.outputs))[0]
+        else:
+            pull_back = _batched(pull_back, flags)
+        out_types = tuple(type_.stacked(count) for type_ in out_types)
+        return self.bind(
+            *args[:saved], *expanded[saved:], pull_back=pull_back, saved=saved, out_types=out_types
+        )
 
 
 custom_call_p, custom_linear_p = _CustomCall("custom_call"), _CustomLinear("custom_linear")
@@ -156,29 +209,32 @@ custom_call_p, custom_linear_p = _CustomCall("custom_call"), _CustomLinear("cust
 
 def custom_call(function: ArrayFunction, rule: ArrayFunction, args: Sequence[Array]) -> list[Array]:
     """`function(*args)`, whose jvp is `rule(*args, *tangents)`: the results, then their tangents."""
-    body, captured = (
-        (function, []) if state.trace.has_values else stage(function, [x.type for x in args], (), False)
-    )
-
-    def with_closure(*values: Array) -> Sequence[Array]:
-        rebinding = _Rebinding(captured, values)
-        with rebinding:
-            return rebinding.current(rule(*values[len(captured) :]))
-
-    results: list[Array] = custom_call_p.bind(
-        *captured, *args, body=body, rule=Rule(with_closure), captured=len(captured)
-    )
+    body, captured = _traced(function, [x.type for x in args])
+    try:
+        results: list[Array] = custom_call_p.bind(
+            *captured, *args, body=body, rule=Rule(_rebound(rule, captured, {})), captured=len(captured)
+        )
+    except UnexpectedTracerError:
+        # A body that stays Python meets the tracers that it closed over only when it runs.
+        if isinstance(body, Program) or state.trace is EAGER:
+            raise
+        raise _closure_error() from None
     return results
 
 
 def custom_linear(
-    pull_back: ArrayFunction,
+    pull_back: Callable[..., Sequence[Tangent]],
     residuals: Sequence[Array],
     tangents: Sequence[Array],
     out_types: Sequence[ArrayType],
 ) -> list[Array]:
     """The linear map of `tangents` whose transpose is `pull_back(*residuals, *cotangents)`."""
+    in_types = [x.type for x in tangents]
+    fitted = lambda *args: list(map(_as_cotangent, pull_back(*args), in_types))
+    # Traced now, while what it closes over is still alive.
+    body, captured = _traced(fitted, [*(x.type for x in residuals), *out_types])
+    saved = [*captured, *residuals]
     results: list[Array] = custom_linear_p.bind(
-        *residuals, *tangents, rule=Rule(pull_back), saved=len(residuals), out_types=tuple(out_types)
+        *saved, *tangents, pull_back=body, saved=len(saved), out_types=tuple(out_types)
     )
     return results

@@ -5,6 +5,7 @@ starting points, so that even the last one can use every thread.
 """
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,23 +44,30 @@ def _as_ordered_integer(x: Value) -> Value:
     return ordered
 
 
-def _sort_runs(keys: View, order: View, sorted_keys: View, sorted_order: View, count: Value) -> None:
+class _Records(NamedTuple):
+    """Keys, and beside each the position that it came from."""
+
+    keys: View
+    positions: View
+
+    def copy(self, place: Value, source: "_Records", source_place: Value) -> None:
+        self.keys[place], self.positions[place] = source.keys[source_place], source.positions[source_place]
+
+
+def _sort_runs(source: _Records, target: _Records, count: Value) -> None:
     """An element's place in its run is the number of those that come before it."""
     for run in parallel(ceil_divide(count, _RUN)):
         first = run * _RUN
         length = count if count.known is not None and count.known <= _RUN else minimum(count - first, _RUN)
         places = array(INT64, [_RUN])
         for i in parallel(length):
-            key, place = keys[first + i], variable(0)
+            key, place = source.keys[first + i], variable(0)
             for j in loop(length):
-                other = keys[first + j]
+                other = source.keys[first + j]
                 place.value += convert(select(j < i, other <= key, other < key), INT64)
             places[i] = place.value
         for i in loop(length):
-            sorted_keys[first + places[i]], sorted_order[first + places[i]] = (
-                keys[first + i],
-                order[first + i],
-            )
+            target.copy(first + places[i], source, first + i)
 
 
 def _taken_from_left(keys: View, first: Value, middle: Value, end: Value, taken: Value) -> Value:
@@ -69,20 +77,16 @@ def _taken_from_left(keys: View, first: Value, middle: Value, end: Value, taken:
     with repeat_while(is_open):
         guess = (low.value + high.value) >> 1
         takes_more = keys[first + guess] <= keys[middle + taken - guess - 1]
-        low.value, high.value = (
-            select(takes_more, guess + 1, low.value),
-            select(takes_more, high.value, guess),
-        )
+        low.value = select(takes_more, guess + 1, low.value)
+        high.value = select(takes_more, high.value, guess)
         is_open.value = low.value < high.value
     result: Value = low.value
     return result
 
 
-def _merge(
-    keys: View, order: View, merged_keys: View, merged_order: View, count: Value, width: Value
-) -> None:
-    """Merge each pair of sorted runs of `width` elements. `keys` has a spare element, which may be read."""
-    length = minimum(2 * width, _CHUNK)
+def _merge(source: _Records, target: _Records, count: Value, width: Value) -> None:
+    """Merge each pair of sorted runs of `width` elements. It may read one key past the end."""
+    keys, length = source.keys, minimum(2 * width, _CHUNK)
     for chunk in parallel(ceil_divide(count, length), lanes=1):
         start = chunk * length
         first = start & -(2 * width)
@@ -92,8 +96,7 @@ def _merge(
             i = left.value
             j = middle + place - i
             is_left = (i < middle) & ((j >= end) | (keys[i] <= keys[j]))
-            source = select(is_left, i, j)
-            merged_keys[place], merged_order[place] = keys[source], order[source]
+            target.copy(place, source, select(is_left, i, j))
             left.value = i + convert(is_left, INT64)
 
 
@@ -105,25 +108,22 @@ def argsort(keys: Sequence[Callable[[Value], Value]], result: View) -> None:
         result[position] = position
         for number, key in enumerate(keys):
             columns[number, position] = _as_ordered_integer(key(position))
-    # Each pass reads one row of these and writes the other.
-    ranks, orders = array(INT64, [2, count + 1]), array(INT64, [2, count])
-    ranks[0, count] = ranks[1, count] = 0
+    both_keys, both_positions = array(INT64, [2, count + 1]), array(INT64, [2, count])
+    both_keys[0, count] = both_keys[1, count] = 0
+
+    def after(passes: Value) -> _Records:
+        """The two halves of the memory take turns to be read and written."""
+        return _Records(both_keys.item(passes & 1), both_positions.item(passes & 1))
+
     runs = maximum(ceil_divide(count, _RUN), 1)
-    passes = 64 - leading_zeros(runs - 1) if runs.known is None else const((runs.known - 1).bit_length())
+    merges = 64 - leading_zeros(runs - 1) if runs.known is None else const((runs.known - 1).bit_length())
     # Stable sorts by the last key, then by the one before it, give the order of them all.
     for column in loop(len(keys), reverse=True):
+        unsorted = _Records(after(const(1)).keys, result)
         for position in parallel(count):
-            ranks[1, position] = columns[column, result[position] if len(keys) > 1 else position]
-        _sort_runs(ranks.item(const(1)), result, ranks.item(const(0)), orders.item(const(0)), count)
-        for level in loop(passes):
-            old, new = level & 1, ~level & 1
-            _merge(
-                ranks.item(old),
-                orders.item(old),
-                ranks.item(new),
-                orders.item(new),
-                count,
-                const(_RUN) << level,
-            )
+            unsorted.keys[position] = columns[column, result[position] if len(keys) > 1 else position]
+        _sort_runs(unsorted, after(const(0)), count)
+        for done in loop(merges):
+            _merge(after(done), after(done + 1), count, const(_RUN) << done)
         for position in parallel(count):
-            result[position] = orders[passes & 1, position]
+            result[position] = after(merges).positions[position]

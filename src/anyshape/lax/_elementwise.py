@@ -72,9 +72,8 @@ def complex(x: Array, y: Array, /) -> Array:
 
 def _shift_right(x: Array, count: Array, kind: str) -> Array:
     dtype = np.dtype(f"{kind}{x.dtype.itemsize}")
-    return choice.convert(
-        arithmetic.shift_right(choice.convert(x, dtype), choice.convert(count, dtype)), x.dtype
-    )
+    shifted = arithmetic.shift_right(choice.convert(x, dtype), choice.convert(count, dtype))
+    return choice.convert(shifted, x.dtype)
 
 
 @ufunc(kinds=INTEGER)
@@ -126,9 +125,8 @@ def select_n(which: ArrayLike, *cases: ArrayLike) -> Array:
 def stop_gradient(x: Any) -> Any:
     """The pytree `x`, through which no derivative passes."""
     leaves, structure = pytrees.flatten_arrays(x)
-    return structure.unflatten(
-        [elementwise.stop_gradient(v) if dtypes.is_inexact(v.dtype) else v for v in leaves]
-    )
+    stopped = [elementwise.stop_gradient(v) if dtypes.is_inexact(v.dtype) else v for v in leaves]
+    return structure.unflatten(stopped)
 
 
 def convert_element_type(operand: ArrayLike, new_dtype: DTypeLike) -> Array:

@@ -42,10 +42,8 @@ def slice_in_dim(
     """`slice` along one axis. A negative constant counts from the end."""
     shape = xp.shape(operand)
     axis = as_axis(axis, len(shape))
-    start, limit = (
-        default if bound is None else bound if isinstance(bound, Poly) or bound >= 0 else bound + shape[axis]
-        for bound, default in ((start_index, 0), (limit_index, shape[axis]))
-    )
+    bounds = 0 if start_index is None else start_index, shape[axis] if limit_index is None else limit_index
+    start, limit = (b if isinstance(b, Poly) or b >= 0 else b + shape[axis] for b in bounds)
     steps = [stride if k == axis else 1 for k in range(len(shape))]
     return slice(operand, with_size([0] * len(shape), axis, start), with_size(shape, axis, limit), steps)
 
@@ -61,12 +59,10 @@ def _clamped(name: str, x: Array, starts: Any, window: Shape, wraps: bool | Sequ
     if len(starts) != x.ndim or len(window) != x.ndim:
         raise ShapeError(f"{name} needs a start and a size for each axis of {x.shape}.")
     clamped: list[Any] = []
-    for start, length, size, wrap in zip(
-        starts, window, x.shape, [wraps] * x.ndim if isinstance(wraps, bool) else wraps
-    ):
-        require(
-            length, "<=", size, f"{name} cannot fit the window {window} in {x.shape}: {{0}} is above {{1}}."
-        )
+    all_wraps = [wraps] * x.ndim if isinstance(wraps, bool) else wraps
+    too_large = f"{name} cannot fit the window {window} in {x.shape}: {{0}} is above {{1}}."
+    for start, length, size, wrap in zip(starts, window, x.shape, all_wraps, strict=True):
+        require(length, "<=", size, too_large)
         index = xp.asarray(start)
         if index.shape or index.dtype.kind not in "iu":
             raise TypeError(f"The starts of {name} must be integer scalars, not {index.type}.")

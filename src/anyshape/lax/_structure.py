@@ -109,7 +109,6 @@ def pad(operand: ArrayLike, padding_value: ArrayLike, padding_config: Sequence[S
         dims.positive(before) + size + dims.positive(after)
         for before, size, after in zip(befores, spread, afters)
     ]
-    padded = update.update_slice(
-        indexmap.broadcast(value, uncut), x, list(map(dims.positive, befores)), steps
-    )
+    starts = [dims.positive(before) for before in befores]
+    padded = update.update_slice(indexmap.broadcast(value, uncut), x, starts, steps)
     return indexmap.strided_slice(padded, [dims.positive(-before) for before in befores], shape)

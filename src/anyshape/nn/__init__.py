@@ -2,6 +2,7 @@
 
 # ruff: isort: skip_file
 from anyshape.numpy import tanh
+from anyshape.scipy.special import logsumexp
 
 from . import initializers
 from ._activations import (
@@ -13,7 +14,7 @@ from ._axes import glu, log_softmax, one_hot, softmax, standardize
 
 __all__ = [
     "celu", "elu", "gelu", "glu", "hard_sigmoid", "hard_silu", "hard_swish", "hard_tanh", "identity",
-    "initializers", "leaky_relu", "log1mexp", "log_sigmoid", "log_softmax", "mish", "one_hot",
+    "initializers", "leaky_relu", "log1mexp", "log_sigmoid", "log_softmax", "logsumexp", "mish", "one_hot",
     "relu", "relu6", "selu", "sigmoid", "silu", "soft_sign", "softmax", "softplus", "sparse_plus",
     "sparse_sigmoid", "squareplus", "standardize", "swish", "tanh",
 ]  # fmt: skip

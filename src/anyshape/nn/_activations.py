@@ -3,10 +3,10 @@
 import math
 
 from anyshape import numpy as xp
-from anyshape import scipy
 from anyshape.core import Array
 from anyshape.lax import logistic
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
 # The fixed point of Klambauer et al., "Self-normalizing neural networks", 2017.
@@ -111,12 +111,10 @@ def mish(x: ArrayLike) -> Array:
 
 
 def gelu(x: ArrayLike, approximate: bool = True) -> Array:
-    """`x` times the normal distribution function of `x`, or if `approximate` the usual fit to that by tanh."""
+    """`x` times the normal distribution function of `x`, or if `approximate` its usual fit by tanh."""
     x = _inexact(x)
     # (1 + tanh(y)) / 2 is sigmoid(2 y), which does not cancel in the left tail.
-    return x * (
-        sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)) if approximate else scipy.special.ndtr(x)
-    )
+    return x * (sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)) if approximate else special.ndtr(x))
 
 
 def hard_tanh(x: ArrayLike) -> Array:

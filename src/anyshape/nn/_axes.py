@@ -3,34 +3,23 @@
 from anyshape import numpy as xp
 from anyshape.core import Array, as_axis, as_shape, dtypes, require
 from anyshape.dims import Dim
-from anyshape.lax import stop_gradient
 from anyshape.numpy._promotion import Axes, dtype_or, promote_inexact
 from anyshape.ops.choice import convert
 from anyshape.ops.indexmap import broadcast, iota, slice_axis
+from anyshape.scipy import special
 from anyshape.typing import ArrayLike, DTypeLike
 
 from ._activations import sigmoid
 
 
-def _below_largest(x: ArrayLike, axis: Axes, where: ArrayLike | None) -> Array:
-    """`x` less its maximum, and minus infinity where it is left out."""
-    (x,) = promote_inexact(x)
-    x = x if where is None else xp.where(where, x, -xp.inf)
-    return x - xp.max(stop_gradient(x), axis, keepdims=True, initial=-xp.inf)
-
-
 def softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. An element that `where` leaves out gives 0."""
-    weights = xp.exp(_below_largest(x, axis, where))
-    result = weights / xp.sum(weights, axis, keepdims=True)
-    return result if where is None else xp.where(where, result, 0)
+    return special.softmax(x, axis, where=where)
 
 
 def log_softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
     """The logarithm of `softmax`, without underflow."""
-    shifted = _below_largest(x, axis, where)
-    result = shifted - xp.log(xp.sum(xp.exp(shifted), axis, keepdims=True))
-    return result if where is None else xp.where(where, result, -xp.inf)
+    return special.log_softmax(x, axis, where=where)
 
 
 def standardize(

@@ -9,9 +9,10 @@ from anyshape.ops import indexmap
 from . import _reductions
 from ._arithmetic import divide, negative
 from ._elementary import power
-from ._indexing import as_mode, as_update, implied_mode, read, write
+from ._indexing import as_mode, implied_mode, read
 from ._logic import where
 from ._promotion import ArrayLike, as_dtype, operand, promote
+from ._updating import as_update, write
 
 
 class At:

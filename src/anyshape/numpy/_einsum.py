@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from anyshape.core import Array
-from anyshape.dims import Poly
+from anyshape.dims import Dim, Poly
 from anyshape.errors import ShapeError
 from anyshape.ops import indexing, indexmap
 
@@ -68,9 +68,8 @@ def _without_repeats(x: Array, labels: list[Hashable]) -> _Term:
     if len(distinct) == len(labels):
         return x, labels
     shape = [x.shape[labels.index(label)] for label in distinct]
-    return indexing.gather(
-        x, [indexmap.iota(shape, distinct.index(label)) for label in labels], unique=True
-    ), distinct
+    positions = [indexmap.iota(shape, distinct.index(label)) for label in labels]
+    return indexing.gather(x, positions, unique=True), distinct
 
 
 def _summed(term: _Term, needed: set[Hashable]) -> _Term:
@@ -91,28 +90,27 @@ def _path(
     return opt_einsum.contract_path(f"{','.join(inputs)}->{result}", *shapes, shapes=True, optimize=method)[0]
 
 
+def _estimate(size: Dim) -> int:
+    return _TYPICAL_SIZE if isinstance(size, Poly) else max(size, 1)
+
+
 def _order(terms: list[_Term], output: Labels, optimize: Any) -> Sequence[Sequence[int]]:
     """Which terms to multiply at each step. Their product goes to the end of the list."""
     if isinstance(optimize, list | tuple):
         return [step for step in optimize if not isinstance(step, str)]
     if len(terms) <= 2 or optimize is False:
         return [range(len(terms))]
-    shapes = tuple(
-        tuple(_TYPICAL_SIZE if isinstance(n, Poly) else max(n, 1) for n in x.shape) for x, _ in terms
-    )
+    shapes = tuple(tuple(map(_estimate, x.shape)) for x, _ in terms)
     method = "auto" if optimize is True else optimize
-    steps: Sequence[Sequence[int]] = _path(
-        tuple(tuple(labels) for _, labels in terms), shapes, tuple(output), method
-    )
+    inputs = tuple(tuple(labels) for _, labels in terms)
+    steps: Sequence[Sequence[int]] = _path(inputs, shapes, tuple(output), method)
     return steps
 
 
 def _multiplied(first: _Term, second: _Term, others: list[_Term], output: Labels) -> _Term:
     needed = {*output, *(label for _, labels in others for label in labels)}
     (x, left), (y, right) = _summed(first, needed | {*second[1]}), _summed(second, needed | {*first[1]})
-    labels = (
-        [label for label in dict.fromkeys((*left, *right)) if label in needed] if others else list(output)
-    )
+    labels = [label for label in dict.fromkeys((*left, *right) if others else output) if label in needed]
     return contract(x, y, left, right, labels), labels
 
 

@@ -14,7 +14,7 @@ from ._creation import ShapeLike
 from ._grids import indices
 from ._logic import select
 from ._promotion import ArrayLike, DTypeLike, as_dtype, operand
-from ._shape import broadcast_shapes, broadcast_to, expand_dims, moveaxis
+from ._shape import broadcast_shapes, broadcast_to, expand_dims, moveaxis, ndim
 
 _Function = Callable[..., Any]
 _CORE = r"\((?:\w+(?:,\w+)*)?\)"
@@ -33,12 +33,8 @@ def _check_cores(arrays: Sequence[Array], cores: Sequence[Sequence[str]], sizes:
         raise ShapeError(f"The shapes {[x.shape for x in arrays]} do not have the core axes {cores}.")
     for x, core in zip(arrays, cores):
         for name, size in zip(core, x.shape[x.ndim - len(core) :]):
-            require(
-                sizes.setdefault(name, size),
-                "==",
-                size,
-                f"The core axis {name} has both {{0}} and {{1}} elements.",
-            )
+            message = f"The core axis {name} has both {{0}} and {{1}} elements."
+            require(sizes.setdefault(name, size), "==", size, message)
 
 
 def _map_leading_axes(function: _Function, arrays: Sequence[Array], core_ranks: Sequence[int]) -> Any:
@@ -78,11 +74,8 @@ def vectorize(
             named = given | dict(zip(core_of, items))
             result = pyfunc(*[named.pop(position) for position in range(len(args))], **named)
             if out_cores is not None:
-                _check_cores(
-                    [operand(y) for y in (result if isinstance(result, tuple) else [result])],
-                    out_cores,
-                    sizes,
-                )
+                results = result if isinstance(result, tuple) else [result]
+                _check_cores(list(map(operand, results)), out_cores, sizes)
             return result
 
         return _map_leading_axes(of_cores, arrays, [len(core) for core in core_of.values()])
@@ -94,9 +87,8 @@ def apply_along_axis(func1d: _Function, axis: int, arr: ArrayLike, *args: Any, *
     """`func1d` of each line along `axis`. The axes of its result take the place of that axis."""
     x = operand(arr)
     axis = as_axis(axis, x.ndim)
-    result = _map_leading_axes(
-        lambda line: operand(func1d(line, *args, **kwargs)), [moveaxis(x, axis, -1)], [1]
-    )
+    of_line = lambda line: operand(func1d(line, *args, **kwargs))
+    result = _map_leading_axes(of_line, [moveaxis(x, axis, -1)], [1])
     added = range(x.ndim - 1, result.ndim)
     return moveaxis(result, added, range(axis, axis + len(added)))
 
@@ -123,9 +115,8 @@ def fromfunction(function: _Function, shape: ShapeLike, *, dtype: DTypeLike = fl
 def piecewise(x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
     """For each element, the piece of the last condition that holds. An extra piece is the default."""
     values = operand(x)
-    conditions = (
-        list(condlist) if isinstance(condlist, list | tuple) or condlist.ndim > values.ndim else [condlist]
-    )
+    is_several = isinstance(condlist, list | tuple) or ndim(condlist) > values.ndim
+    conditions = list(condlist) if is_several else [condlist]
     if len(funclist) - len(conditions) not in (0, 1):
         raise ValueError(f"piecewise has {len(funclist)} functions for {len(conditions)} conditions.")
     pieces = [as_dtype(f(values, *args, **kw) if callable(f) else f, values.dtype) for f in (*funclist, 0)]

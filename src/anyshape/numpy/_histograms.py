@@ -16,13 +16,13 @@ from anyshape.ops.conform import cast_shape
 from . import _reductions
 from ._creation import linspace
 from ._grids import meshgrid
-from ._indexing import write
 from ._joining import stack
 from ._logic import where
 from ._promotion import ArrayLike, as_dtype, operand, promote, promote_inexact, promote_numeric
 from ._sequences import diff
 from ._shape import is_sequence, ravel
 from ._sorting import searchsorted
+from ._updating import write
 
 
 def _weights(name: str, weights: ArrayLike | None, like: Array) -> Array:
@@ -48,12 +48,9 @@ def bincount(
         known = operand(x).concrete("the size of the result of bincount; pass length=")
         length = int(known.max()) + 1 if known.size else 0
     values = indexing.as_index(values)
-    values = choice.check(
-        values, values >= 0, [values], ValueError, "bincount cannot count the negative {0}."
-    )
-    return _totals(
-        [dims.maximum(*as_shape((length, minlength)))], (values,), _weights("bincount", weights, values)
-    )
+    values = choice.check(values, values >= 0, [values], ValueError, "bincount got the negative value {0}.")
+    bins = dims.maximum(*as_shape((length, minlength)))
+    return _totals([bins], (values,), _weights("bincount", weights, values))
 
 
 def histogram_bin_edges(

@@ -79,7 +79,9 @@ def entries_of(index: Any, shape: Shape, keeps_integers: bool = True) -> list[An
 
 
 def _check_mask(mask: Array, sizes: Shape) -> None:
-    message = f"A boolean index of shape {mask.shape} does not fit {sizes}: {{0}} and {{1}} differ."
+    message = (
+        f"A boolean index of shape {mask.shape} does not fit {sizes[: mask.ndim]}: {{0}} and {{1}} differ."
+    )
     for own, size in zip(mask.shape, sizes):
         require(own, "==", size, message, IndexError)
 
@@ -133,9 +135,7 @@ def resolve(entries: list[Any], shape: Shape) -> Selection:
             elif is_mask(entry) and entry.ndim == 0:
                 index_shapes.append(_mask_positions(reshape(entry, (1,)), (1,))[0].shape)
             else:
-                arrays = (
-                    _mask_positions(entry, shape[axis : axis + entry.ndim]) if is_mask(entry) else [entry]
-                )
+                arrays = _mask_positions(entry, shape[axis:]) if is_mask(entry) else [entry]
                 for k, array in enumerate(arrays, axis):
                     selection.add_axis(0, shape[k])
                     selection.arrays[k] = as_index(array)

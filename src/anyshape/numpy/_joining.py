@@ -125,9 +125,8 @@ def _split(name: str, x: Array, cuts: Any, axis: int, may_differ: bool = False) 
     if count <= 0:
         raise ValueError(f"{name} needs a positive number of sections, not {count}.")
     if not may_differ:
-        require(
-            length % count, "==", 0, f"{name} cannot cut axis {axis} of {x.shape} into {count} equal parts."
-        )
+        message = f"{name} cannot cut axis {axis} of {x.shape} into {count} equal parts."
+        require(length % count, "==", 0, message)
     sizes: list[Dim] = [(length + may_differ * (count - 1 - part)) // count for part in range(count)]
     starts = itertools.accumulate(sizes, initial=0)
     return [indexmap.slice_axis(x, axis, start, size) for start, size in zip(starts, sizes)]

@@ -137,10 +137,9 @@ def cov(
         raise ShapeError(f"cov takes vectors and matrices, not the shapes {[x.shape for x in tables]}.")
     x = concatenate([atleast_2d(table if rowvar else transpose(table)) for table in tables])
     problem = f"cov needs one weight for each of its {x.shape[1]} observations"
+    ones = indexmap.full(x.shape[1:], 1, dtypes.real_of(x.dtype))
     counts, trust = (
-        cast_shape(as_dtype(w, dtypes.real_of(x.dtype)), x.shape[1:], problem)
-        if w is not None
-        else indexmap.full(x.shape[1:], 1, dtypes.real_of(x.dtype))
+        ones if w is None else cast_shape(as_dtype(w, ones.dtype), ones.shape, problem)
         for w in (fweights, aweights)
     )
     weights = counts * trust

@@ -33,9 +33,10 @@ def _nan_version(
 
 
 def _replacing(value: float) -> _Reduction:
-    return lambda reduce, x, **options: reduce(
-        choice.where(x != x, value, x) if dtypes.is_inexact(x.dtype) else x, **options
-    )
+    def rule(reduce: _Reduction, x: Array, **options: Any) -> Array:
+        return reduce(choice.where(x != x, value, x) if dtypes.is_inexact(x.dtype) else x, **options)
+
+    return rule
 
 
 def _skipping(reduce: _Reduction, x: Array, where: ArrayLike | None = None, **options: Any) -> Array:

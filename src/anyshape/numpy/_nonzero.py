@@ -68,9 +68,8 @@ def flatnonzero(a: ArrayLike, *, size: Dim | None = None, fill_value: Any = None
 def argwhere(a: ArrayLike, *, size: Dim | None = None, fill_value: Any = None) -> Array:
     """`nonzero`, as a matrix with a row for each element."""
     x = operand(a)
-    return indexmap.slice_axis(
-        stack(_coordinates("argwhere", atleast_1d(x), size, fill_value), 1), 1, 0, x.ndim
-    )
+    rows = stack(_coordinates("argwhere", atleast_1d(x), size, fill_value), 1)
+    return indexmap.slice_axis(rows, 1, 0, x.ndim)
 
 
 @overload
@@ -110,9 +109,7 @@ def compress(
     (x, axis), mask = along(a, axis), operand(condition)
     if mask.ndim != 1:
         raise ShapeError(f"The condition of compress must be a vector, not of shape {mask.shape}.")
-    require(
-        mask.shape[0], "<=", x.shape[axis], "The condition of compress has {0} elements, for an axis of {1}."
-    )
+    require(mask.size, "<=", x.shape[axis], "compress has {0} conditions for an axis of size {1}.")
     positions = true_positions("compress", mask, size)
     return read(indexmap.slice_axis(x, axis, 0, mask.shape[0]), on_axis(positions, axis), "fill", fill_value)
 

@@ -81,9 +81,8 @@ def _ramps(x: Array, axis: int, widths: tuple[Dim, Dim], end_values: Any) -> lis
     ramps = []
     for edge, width, end, step in zip(_ends(x, axis), widths, end_values, (1, -1)):
         edge, end = promote_inexact(edge, end)
-        ramp = end + convert(_along(indexmap.iota([width])[::step], x, axis), edge.dtype) * (
-            (edge - end) / width
-        )
+        distance = convert(_along(indexmap.iota([width])[::step], x, axis), edge.dtype)
+        ramp = end + distance * ((edge - end) / width)
         ramps.append(ramp if dtypes.is_inexact(x.dtype) else floor(ramp))
     return ramps
 

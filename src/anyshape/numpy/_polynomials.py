@@ -88,7 +88,6 @@ def vander(x: ArrayLike, N: Dim | None = None, increasing: bool = False) -> Arra
     """A row of `N` powers of each element of the vector `x`, down to the power 0 or up from it."""
     base = _vector("vander", promote_numeric(x)[0])
     shape = as_shape((base.size, base.size if N is None else N))
-    powers = reduction.prefix(
-        where(indexmap.iota(shape, 1) > 0, indexmap.broadcast(base, shape, [0]), 1), "prod", 1
-    )
+    factors = where(indexmap.iota(shape, 1) > 0, indexmap.broadcast(base, shape, [0]), 1)
+    powers = reduction.prefix(factors, "prod", 1)
     return powers if increasing else flip(powers, 1)

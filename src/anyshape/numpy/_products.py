@@ -20,9 +20,8 @@ Labels = Sequence[Hashable]
 
 def factors(*values: ArrayLike, dtype: DTypeLike = None) -> list[Array]:
     """The values at their common dtype, or at `dtype`, which JAX calls `preferred_element_type`."""
-    return (
-        promote(*values) if dtype is None else [convert(x, dtypes.canonical(dtype)) for x in promote(*values)]
-    )
+    arrays = promote(*values)
+    return arrays if dtype is None else [convert(x, dtypes.canonical(dtype)) for x in arrays]
 
 
 def label_sizes(arrays: Sequence[Array], labels: Sequence[Labels]) -> dict[Hashable, Dim]:
@@ -60,9 +59,8 @@ def product(
     if any(own.get(label, size) != size for label, size in zip(right, y.shape)):
         sizes = label_sizes([x, y], [left, right])
         problem = f"{name} cannot multiply the shapes {x.shape} and {y.shape}"
-        (x, left), (y, right) = (
-            fitted(*pair, sizes, broadcasts, problem) for pair in ((x, left), (y, right))
-        )
+        x, left = fitted(x, left, sizes, broadcasts, problem)
+        y, right = fitted(y, right, sizes, broadcasts, problem)
     return contract(x, y, left, right, out)
 
 
@@ -114,9 +112,8 @@ def paired_product(
     name: str, x: Array, y: Array, summed: Sequence[Any], batch: Sequence[Any] = ((), ())
 ) -> Array:
     """A product in which `summed` and `batch` each pair some axes of `x` with some of `y`."""
-    (x_summed, x_batch), (y_summed, y_batch) = (
-        (as_axes(summed[k], z.ndim), as_axes(batch[k], z.ndim)) for k, z in enumerate((x, y))
-    )
+    x_summed, x_batch = as_axes(summed[0], x.ndim), as_axes(batch[0], x.ndim)
+    y_summed, y_batch = as_axes(summed[1], y.ndim), as_axes(batch[1], y.ndim)
     if (len(x_summed), len(x_batch)) != (len(y_summed), len(y_batch)):
         raise ValueError(f"{name} needs as many axes of one array as of the other, not {summed} and {batch}.")
     paired = as_axes(x_summed + x_batch, x.ndim)
@@ -165,9 +162,8 @@ def tensordot(
 ) -> Array:
     """The sum of products over two lists of axes, or over the last `axes` of `a` and the first of `b`."""
     x, y = factors(a, b, dtype=preferred_element_type)
-    return paired_product(
-        "tensordot", x, y, axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
-    )
+    summed = axes if isinstance(axes, Sequence) else (range(-axes, 0), range(axes))
+    return paired_product("tensordot", x, y, summed)
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:

@@ -54,25 +54,17 @@ def _weak_type(value: Any) -> tuple[DType, bool]:
 
 def promote(*values: ArrayLike, widen: Callable[[DType], DType] | None = None) -> list[Array]:
     """The values as arrays of their common dtype, or of `widen` of it. Shapes are left alone."""
-    dtypes_given = {x.dtype if isinstance(x, Array) else None for x in values}
-    if (
-        len(dtypes_given) == 1
-        and (only := dtypes_given.pop()) is not None
-        and (not widen or widen(only) == only)
-    ):
-        return list(values)
     items: list[Any] = [x if type(x) in SCALAR_KINDS else operand(x) for x in values]
     dtype, weak = dtypes.promote(map(_weak_type, items))
     if widen and (wider := widen(dtype)) != dtype:
         dtype, weak = wider, weak and wider == dtypes.default(wider.kind)
-    return [
-        scalar(x, dtype, weak)
-        if type(x) in SCALAR_KINDS
-        else x
-        if x.dtype == dtype
-        else convert(x, dtype, weak)
-        for x in items
-    ]
+
+    def promoted(x: Any) -> Array:
+        if not isinstance(x, Array):
+            return scalar(x, dtype, weak)
+        return x if x.dtype == dtype else convert(x, dtype, weak)
+
+    return list(map(promoted, items))
 
 
 def promote_inexact(*values: ArrayLike) -> list[Array]:

@@ -42,9 +42,8 @@ def _quantile(
     rows = _sorted_rows(x, axes)
     *others, length = rows.shape
     shape = (*fractions.shape, *others)
-    count = indexmap.broadcast(
-        reduction.reduce(convert(rows == rows, dtypes.INT64), "sum", [len(others)]), shape
-    )
+    numbers = reduction.reduce(convert(rows == rows, dtypes.INT64), "sum", [len(others)])
+    count = indexmap.broadcast(numbers, shape)
     fractions = indexmap.broadcast(fractions, shape, range(fractions.ndim))
     position, last = fractions * (count - 1), maximum(count - 1, 0)
     if not dims.is_nonnegative(length - 1):
@@ -55,9 +54,8 @@ def _quantile(
         return indexing.gather(rows, [*row, clip(convert(whole, dtypes.INT64), 0, last)])
 
     if method == "linear":
-        result = _interpolated(
-            at(floor(position)), at(ceil(position)), convert(position - floor(position), x.dtype)
-        )
+        weight = convert(position - floor(position), x.dtype)
+        result = _interpolated(at(floor(position)), at(ceil(position)), weight)
     elif method == "midpoint":
         result = at(floor(position)) / 2 + at(ceil(position)) / 2
     else:

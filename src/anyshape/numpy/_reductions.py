@@ -58,7 +58,7 @@ def _reduce(
     if x.dtype.kind == "b":
         combine = _ON_BOOLS.get(combine, combine)
     if where is not None:
-        x = choice.where(selection(name, x, where), x, reduction.identity(combine, x.dtype))
+        x = choice.where(selection(name, x, where), x, dtypes.identity(combine, x.dtype))
     result = reduction.reduce(x, combine, axes)
     if initial is not None:
         start = as_dtype(initial, x.dtype)
@@ -198,7 +198,7 @@ def _running(combine: str, x: Array, axis: int | None, include_initial: bool = F
     result = reduction.prefix(x, _ON_BOOLS[combine] if x.dtype.kind == "b" else combine, axis)
     if not include_initial:
         return result
-    start = indexmap.full(with_size(x.shape, axis, 1), reduction.identity(combine, x.dtype), x.dtype)
+    start = indexmap.full(with_size(x.shape, axis, 1), dtypes.identity(combine, x.dtype), x.dtype)
     return update.concatenate([start, result], axis)
 
 

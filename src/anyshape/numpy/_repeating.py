@@ -45,9 +45,8 @@ def repeat(
     if total_repeat_length is None:
         known = given.concrete("the size of the result of repeat; pass total_repeat_length=")
         total_repeat_length = known.item() * length if known.size == 1 else int(known.sum())
-    counts = broadcast_to(
-        indexing.as_index(given), [length], f"repeat has {given.shape} counts for {length} elements"
-    )
+    problem = f"repeat has {given.shape} counts for {length} elements"
+    counts = broadcast_to(indexing.as_index(given), [length], problem)
     counts = choice.check(counts, counts >= 0, [counts], ValueError, "repeat cannot make {0} copies.")
     ends = reduction.prefix(counts, "sum", 0)
     steps = indexmap.full(as_shape(total_repeat_length), 0, dtypes.INT64).at[ends].add(1, mode="drop")
@@ -72,9 +71,8 @@ def _rolled(x: Array, shift: Any, axis: int) -> Array:
     distance = indexing.as_index(operand(shift))
     if distance.shape:
         raise ShapeError(f"Each shift of roll must be a scalar, not of shape {distance.shape}.")
-    return take_unchecked(
-        x, indexing.from_end(indexmap.iota([size]) - distance % size, size), axis, unique=True
-    )
+    sources = indexing.from_end(indexmap.iota([size]) - distance % size, size)
+    return take_unchecked(x, sources, axis, unique=True)
 
 
 def roll(a: ArrayLike, shift: Any, axis: Any = None) -> Array:

@@ -62,9 +62,8 @@ def _slopes(y: Array, spacing: Array, edge_order: int) -> Array:
     count = y.shape[-1]
     require(edge_order + 1, "<=", count, "gradient needs {0} elements along each axis, not {1}.")
     if spacing.shape:
-        spacing = diff(
-            cast_shape(spacing, [count], f"gradient needs {count} coordinates, not {spacing.shape}")
-        )
+        problem = f"gradient needs {count} coordinates, not {spacing.shape}"
+        spacing = diff(cast_shape(spacing, [count], problem))
     rises = diff(y)
     steps = broadcast_to(spacing, rises.shape[-1:])
     chords = rises / steps
@@ -136,9 +135,8 @@ def interp(
         knots = concatenate([knots[-1] - period, knots, knots[0] + period], None)
         values = concatenate([values[-1], values, values[0]], None)
     upper = minimum(clip(searchsorted(knots, at, "right"), 1), knots.size - 1)
-    (x0, y0), (x1, y1) = (
-        [indexing.gather(v, [k]) for v in (knots, values)] for k in (clip(upper - 1, 0), upper)
-    )
+    lower = clip(upper - 1, 0)
+    x0, x1, y0, y1 = (indexing.gather(table, [k]) for table in (knots, values) for k in (lower, upper))
     line = y0 + (at - x0) / (x1 - x0) * (y1 - y0)
     # The line is NaN beside an infinite value, and between knots that coincide.
     result = where(line == line, line, where((at == x1) | (x0 == x1), y1, where(at == x0, y0, line)))
@@ -199,6 +197,5 @@ def correlate(
 ) -> Array:
     """`convolve` with `v` reversed and conjugated."""
     x, kernel = factors(a, v, dtype=preferred_element_type)
-    return _convolve(
-        "correlate", x, flip(conjugate(kernel)), mode, dims.minimum(dims.positive(kernel.size - x.size), 1)
-    )
+    kernel_is_longer = dims.minimum(dims.positive(kernel.size - x.size), 1)
+    return _convolve("correlate", x, flip(conjugate(kernel)), mode, lean=kernel_is_longer)

@@ -67,9 +67,8 @@ def _unique(
     if isinstance(width, Poly):
         raise ShapeError(f"unique compares slices of a fixed size, not of the run-time size {width}.")
     columns = indexmap.reshape(x, (count, width))
-    order = (
-        sorting_order([columns[:, column] for column in range(width)], 0) if width else indexmap.iota([count])
-    )
+    keys = [columns[:, column] for column in range(width)]
+    order = sorting_order(keys, 0) if keys else indexmap.iota([count])
     rows = indexing.gather(x, [order], unique=True)
     is_start = _starts_run(rows, equal_nan)
     starts = true_positions("unique", is_start, size)
@@ -154,9 +153,8 @@ def isin(
 
 def _distinct(name: str, x: Array, keeps: Callable[[Array], Any], size: Dim | None, fill_value: Any) -> Array:
     values = sort(x, None)
-    return _padded_rows(
-        values, true_positions(name, _starts_run(values, True) & keeps(values), size), fill_value
-    )
+    positions = true_positions(name, _starts_run(values, True) & keeps(values), size)
+    return _padded_rows(values, positions, fill_value)
 
 
 def union1d(

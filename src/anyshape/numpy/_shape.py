@@ -54,9 +54,9 @@ def reshape(a: ArrayLike, shape: ShapeLike, order: str = "C", *, copy: bool | No
     sizes = _resolved_shape(x, shape)
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}.")
-    return (
-        indexmap.reshape(x, sizes) if order == "C" else transpose(indexmap.reshape(transpose(x), sizes[::-1]))
-    )
+    if order == "F":
+        return transpose(indexmap.reshape(transpose(x), sizes[::-1]))
+    return indexmap.reshape(x, sizes)
 
 
 def ravel(a: ArrayLike, order: str = "C") -> Array:
@@ -126,15 +126,10 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
         if k in dropped:
             require(size, "==", 1, f"Cannot squeeze axis {k} of {x.shape}: its size is {{0}}, not 1.")
         elif axis is None:
-            require(
-                size,
-                "!=",
-                1,
-                f"The rank of squeeze cannot depend on a run-time size in {x.shape}. Give axis.",
-            )
-    x = indexmap.strided_slice(
-        x, [0] * x.ndim, [1 if k in dropped else size for k, size in enumerate(x.shape)]
-    )
+            message = f"The rank of squeeze cannot depend on a run-time size in {x.shape}. Give axis."
+            require(size, "!=", 1, message)
+    sizes = [1 if k in dropped else size for k, size in enumerate(x.shape)]
+    x = indexmap.strided_slice(x, [0] * x.ndim, sizes)
     return indexmap.reshape(x, [size for k, size in enumerate(x.shape) if k not in dropped])
 
 

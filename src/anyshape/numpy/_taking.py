@@ -15,12 +15,13 @@ from anyshape.ops.conform import broadcast_shapes, broadcast_to, broadcast_toget
 
 from ._creation import ShapeLike, array
 from ._index import on_axis
-from ._indexing import as_mode, getitem, implied_mode, read, write
+from ._indexing import as_mode, getitem, implied_mode, read
 from ._joining import stack
 from ._nonzero import coordinates_of, true_positions
 from ._promotion import ArrayLike, as_dtype, operand, promote, promote_numeric, reject_out
 from ._shape import along, ravel, with_size
 from ._sorting import argsort
+from ._updating import write
 
 
 def _as_indices(indices: ArrayLike) -> Array:

@@ -14,11 +14,11 @@ from anyshape.ops.conform import cast_shape, common_size
 
 from . import _reductions
 from ._creation import diagonal_numbers
-from ._indexing import write
 from ._nonzero import nonzero
 from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, reject_out
 from ._shape import moveaxis, ravel, shape
 from ._taking import reject_inplace, take
+from ._updating import write
 
 
 def tri(N: Dim, M: Dim | None = None, k: ArrayLike = 0, dtype: DTypeLike = None) -> Array:
@@ -51,9 +51,8 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> A
     x, offset = moveaxis(a, (axis1, axis2), (0, 1)), operator.index(offset)
     starts = max(-offset, 0), max(offset, 0)
     step = indexmap.iota([dims.positive(dims.minimum(x.shape[0] - starts[0], x.shape[1] - starts[1]))])
-    return moveaxis(
-        indexing.gather(x, [step + start if start else step for start in starts], unique=True), 0, -1
-    )
+    positions = [step + start if start else step for start in starts]
+    return moveaxis(indexing.gather(x, positions, unique=True), 0, -1)
 
 
 def trace(

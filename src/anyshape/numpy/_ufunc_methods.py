@@ -7,10 +7,10 @@ from typing import Any
 from anyshape.core import Array, as_axis
 from anyshape.ops import reduction
 
-from ._indexing import write
 from ._promotion import ArrayLike, operand, truths
 from ._shape import expand_dims
 from ._taking import reject_inplace
+from ._updating import write
 
 # For each function that can be folded: its reduction, and how the primitives name it.
 _FOLDED = {

@@ -2,6 +2,7 @@
 
 They neither promote nor broadcast, and trust their callers with bounds. `anyshape.numpy` sees to those.
 Where a rule needs a module that imports its own, it reaches that module through this package.
+Only the segment reductions are public: JAX keeps them under this name.
 """
 
 from . import (
@@ -11,13 +12,17 @@ from . import (
     contraction,
     convolution,
     elementwise,
+    fourier,
     gamma,
     indexing,
     indexmap,
     reduction,
     sorting,
-    threefry,
     special,
+    threefry,
     transcendental,
     update,
 )
+from .segments import segment_max, segment_min, segment_prod, segment_sum
+
+__all__ = ["segment_max", "segment_min", "segment_prod", "segment_sum"]

@@ -108,8 +108,7 @@ class _Convolution(BilinearProduct):
 
     def batch(self, args: Sequence[Array], batched: Sequence[bool], *, axes: Any) -> Array:
         """The batch makes more groups, more images or more filters."""
-        x, w = args
-        axis = 0 if all(batched) else 1 if batched[0] else x.ndim - 1
+        axis = 0 if all(batched) else 1 if batched[0] else args[0].ndim - 1
         count, *shape = args[batched[1]].shape
         y = convolve(*(_merged(v, axis) if has_axis else v for v, has_axis in zip(args, batched)), axes=axes)
         return move_axis(reshape(y, (*y.shape[:axis], count, shape[axis], *y.shape[axis + 1 :])), axis, 0)

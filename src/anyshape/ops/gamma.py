@@ -11,6 +11,8 @@ from .elementwise import Elementwise, scale
 from .indexmap import full_like
 from .transcendental import log, log1p, series
 
+_STIRLING_TERMS = [0, 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132]
+
 gammaln = Compiled("gammaln", lambda x, _: digamma(x))
 gamma = Compiled("gamma", lambda x, y: y * digamma(x))
 gammasgn = from_scipy("gammasgn", None)
@@ -30,8 +32,8 @@ zeta: Elementwise = Compiled("zeta", lambda s, q, _, order: zeta(s, q, order=ord
 def _digamma_rise(x: Array, step: Array) -> Array:
     """`digamma(x + step) - digamma(x)`. For a large `x` it subtracts Stirling's series term by term."""
     end = x + step
-    rest = lambda t: series(1 / (t * t), [0, 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132])
-    far = log1p(step / x) + 0.5 * step / x / end + (rest(x) - rest(end))
+    before, after = (series(1 / (t * t), _STIRLING_TERMS) for t in (x, end))
+    far = log1p(step / x) + 0.5 * step / x / end + (before - after)
     return where((x > 20) & (end > 20), far, digamma(end) - digamma(x))
 
 
@@ -68,7 +70,7 @@ gamma_density: Elementwise = Compiled(
 gamma_ratio: Elementwise = Compiled(
     "gamma_ratio", lambda a, x, _, order: gamma_ratio(a, x, order=order + 1), _gamma_ratio_slope
 )
-"""The lower tail, or minus the upper one, over `gamma_density(a + 1, x)`; differentiated `order` times in `a`."""
+"""The lower tail, or minus the upper, over `gamma_density(a + 1, x)`; or its derivative of `order` in `a`."""
 
 
 def _beta_score(a: Array, b: Array, x: Array, of_b: bool) -> Array:

@@ -1,4 +1,4 @@
-"""The error function and its kin, and Bessel functions. Each slope has a form that does not cancel in the tails."""
+"""The error function and its kin, and Bessel functions, with slopes that do not cancel in the tails."""
 
 import itertools
 import math
@@ -26,7 +26,7 @@ log_ndtr = Compiled("log_ndtr", lambda x, _: normal_hazard(x))
 
 
 def _excess_slope(x: Array, excess: Array) -> Array:
-    """Laplace's continued fraction is `excess = 0.5 / (x + rest)`. Far out, `rest` gives a form without `- 1`."""
+    """Laplace's continued fraction is `excess = 0.5 / (x + rest)`. Far out, `rest` avoids the `- 1`."""
     rest = 0 * x
     for level in range(14, 1, -1):
         rest = 0.5 * level / (x + rest)
@@ -43,7 +43,7 @@ normal_hazard: Elementwise = Compiled(
 
 
 def _bessel_slope(order: int, unscaled: Callable[[Array], Array]) -> Callable[[Array, Array], Array]:
-    """`unscaled(x)` is the function's derivative times `exp(-abs(x))`. Far out, Hankel's series takes over."""
+    """`unscaled(x)` is the plain derivative times `exp(-abs(x))`. Far out, Hankel's series takes over."""
     step = lambda term, k: term * ((2 * k - 1) ** 2 - 4 * order**2) / (8 * k)
     hankel = itertools.accumulate(range(1, 14), step, initial=1 / (_ROOT_TWO * _ROOT_PI))
     terms = [-(k + 0.5) * term for k, term in enumerate(hankel)]
@@ -60,8 +60,8 @@ def _i1_derivative(x: Array) -> Array:
     return where(abs(x) < 0.5, exp(-sign(x) * x) * series(x * x, terms), i0e(x) - i1e(x) / x)
 
 
-i0e: Elementwise = from_scipy("i0e", _bessel_slope(0, lambda x: i1e(x)))
-i1e: Elementwise = from_scipy("i1e", _bessel_slope(1, _i1_derivative))
+i0e: Elementwise = Compiled("i0e", _bessel_slope(0, lambda x: i1e(x)))
+i1e: Elementwise = Compiled("i1e", _bessel_slope(1, _i1_derivative))
 
 
 def unscaled_bessel(x: Array, order: int) -> Array:

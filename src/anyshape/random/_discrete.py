@@ -30,7 +30,7 @@ def _high_product(x: Array, y: Array) -> Array:
 
 
 def _below(words: Array, count: Array) -> Array:
-    """`count` times a random fraction of 128 bits, rounded down. The bias is under `2 ** -64` for any count."""
+    """`count` times a random fraction of 128 bits, rounded down. The bias is under `2 ** -64`."""
     fraction = words * count
     carries = fraction + _high_product(branch(words, 0), count) < fraction
     return _high_product(words, count) + convert(carries, UINT64)
@@ -39,7 +39,7 @@ def _below(words: Array, count: Array) -> Array:
 def randint(
     key: ArrayLike, shape: ShapeLike, minval: ArrayLike, maxval: ArrayLike, dtype: DTypeLike | None = None
 ) -> Array:
-    """Uniform integers from `minval` up to `maxval`, as far as `dtype` holds them. An empty range gives `minval`."""
+    """Uniform integers from `minval` up to `maxval`, within `dtype`. An empty range gives `minval`."""
     draw = Draw("randint", key, shape, dtype, minval, maxval, kinds="iu")
     limits = np.iinfo(draw.dtype)
 
@@ -67,15 +67,6 @@ def rademacher(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = 
     """-1 or 1, equally often."""
     draw = Draw("rademacher", key, shape, dtype, kinds="if")
     return 1 - 2 * convert(draw.words >> 63, draw.dtype)
-
-
-def geometric(
-    key: ArrayLike, p: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike | None = None
-) -> Array:
-    """The number of trials up to and including the first success, each of which has probability `p`."""
-    draw = Draw("geometric", key, shape, dtype, xp.asarray(p, dtypes.FLOAT64), kinds="iu")
-    failures = xp.log(draw.open_unit(dtypes.FLOAT64)) / xp.log1p(-draw.parameters[0])
-    return convert(xp.floor(failures) + 1, draw.dtype)
 
 
 def _largest(name: str, scores: Array, count: Dim) -> Array:
@@ -113,7 +104,7 @@ def _population(items: ArrayLike, axis: int) -> tuple[Array, int]:
 
 
 def permutation(key: ArrayLike, x: ArrayLike, axis: int = 0, independent: bool = False) -> Array:
-    """`x`, or `arange(x)` for a size, in random order along `axis`. If `independent`, each line has its own."""
+    """`x`, or `arange(x)` for a size, in random order along `axis`. If `independent`, line by line."""
     seed, (items, axis) = seed_of("random.permutation", key), _population(x, axis)
     if independent:
         return xp.take_along_axis(items, xp.argsort(stream(seed, items.shape), axis), axis)

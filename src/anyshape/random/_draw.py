@@ -63,5 +63,5 @@ class Draw:
     def unit(self) -> Array:
         return unit(self.words, self.dtype)
 
-    def open_unit(self, dtype: DType | None = None) -> Array:
-        return open_unit(self.words, dtype or self.dtype)
+    def open_unit(self) -> Array:
+        return open_unit(self.words, self.dtype)

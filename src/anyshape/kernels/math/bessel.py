@@ -7,14 +7,14 @@ from anyshape.loops import Value, copysign, routine, sqrt
 from anyshape.loops.arithmetic import select
 
 from . import coefficients
-from .exponential import decay_with_distance
+from .exponential import decay
 from .polynomial import Coefficients, polynomial
 
 _FAR = 8
 
 
 def _near(x: Value, fit: Mapping[int, Coefficients]) -> Value:
-    return decay_with_distance(x) * polynomial(x * x, fit, leading=4)
+    return decay(-abs(x)) * polynomial(x * x, fit, leading=4)
 
 
 def _far(x: Value, fit: Mapping[int, Coefficients]) -> Value:

@@ -2,50 +2,49 @@
 
 import math
 
-from anyshape.loops import Value, copysign, fma, routine, sqrt
+from anyshape.loops import Value, as_value, copysign, fma, routine, sqrt
 from anyshape.loops.arithmetic import select
 
 from . import coefficients
-from .exponential import decay, exp_wide, rise
-from .floats import at_most, format_of
+from .exponential import decay_in_parts, exp_wide
+from .floats import at_most, format_of, has_sign_bit
 from .logarithm import log_of_normal, log_of_positive, log_of_wide, with_limits
 from .polynomial import fraction, rational
 from .structure import rarely
 from .wide import Wide, either, exact_product, ordered_sum, widened
 
 _ROOT_PI, _ROOT_HALF = math.sqrt(math.pi), math.sqrt(0.5)
-_ERF_IS_ONE = {32: 4, 64: 6}
+_ERF_IS_ONE = {32: 3.92, 64: 5.93}
 _ERFINV_TAIL = 7
 
 
 @routine
 def erf(x: Value) -> Value:
-    """`-log(erfc(x))` is close to a parabola, so one short rational function serves every `x`."""
-    distance = at_most(abs(x), _ERF_IS_ONE[format_of(x).bits])
-    return copysign(rise(fma(rational(distance, coefficients.ERF, leading=0), -distance, -distance)), x)
+    """Past the end of the fit the ratio stays fixed, so the product passes 1 and is cut off there."""
+    square = at_most(x * x, _ERF_IS_ONE[format_of(x).bits] ** 2)
+    numerator, denominator = fraction(square, coefficients.ERF, leading=0)
+    return copysign(at_most(abs(x) * (numerator / denominator), 1), x)
 
 
-def _tail(x: Value, rate: float, height: float) -> Value:
-    """`height * erfc(sqrt(rate) * abs(x))`, where `rate` and `height` are powers of two."""
+def _erfc(x: Value, rate: float, height: float) -> Value:
+    """`height * erfc(sqrt(rate) * x)`, where `rate` and `height` are powers of two."""
     distance = at_most(abs(x), math.sqrt(-format_of(x).log_underflow / rate))
-    exponent = exact_product(distance, -rate * distance)
-    z = distance * math.sqrt(rate)
-    numerator, denominator = fraction(z, coefficients.ERFC)
+    power, above, below = decay_in_parts(-exact_product(distance, rate * distance))
+    numerator, denominator = fraction(distance * math.sqrt(rate), coefficients.ERFC, leading=0)
     # The asymptote outweighs the fit more and more, just as the rounding errors of its high powers grow.
-    ratio = denominator / fma(distance * math.sqrt(math.pi * rate), denominator, numerator)
-    return decay(exponent.high, exponent.low) * (ratio * height)
+    reciprocal = fma(distance * math.sqrt(math.pi * rate), denominator, numerator)
+    ratio = above * denominator * (height * 2.0 ** -format_of(x).bits) / (below * reciprocal)
+    return fma(ratio, copysign(power, x), select(has_sign_bit(x), as_value(2 * height, x), 0))
 
 
 @routine
 def erfc(x: Value) -> Value:
-    tail = _tail(x, 1, 1)
-    return select(x < 0, 2 - tail, tail)
+    return _erfc(x, 1, 1)
 
 
 @routine
 def ndtr(x: Value) -> Value:
-    tail = _tail(x, 0.5, 0.5)
-    return select(x < 0, tail, 1 - tail)
+    return _erfc(-x, 0.5, 0.5)
 
 
 def _excess(x: Value) -> Value:
@@ -82,7 +81,7 @@ def _normal_parts(x: Value) -> tuple[Value, Value]:
 def log_ndtr(x: Value) -> Value:
     bell, rest = _normal_parts(x)
     logarithm = log_of_wide(either(x < 0, widened(rest), ordered_sum(1, -bell * rest)))
-    return select(x < 0, logarithm - _half_square(x).high, logarithm)
+    return -select(x < 0, _half_square(x).high - logarithm, abs(logarithm))
 
 
 @routine
@@ -99,7 +98,7 @@ def _erfinv(x: Value, gap: Value, tail: Value) -> Value:
         return copysign(with_limits(tail, root + rational(root - 2.75, coefficients.ERFINV_TAIL)), x)
 
     central = x * (0.875 + rational(-log_of_normal(gap), coefficients.ERFINV))
-    return rarely(gap < math.exp(-_ERFINV_TAIL), in_tail, central)
+    return rarely(~(gap > math.exp(-_ERFINV_TAIL)), in_tail, central)
 
 
 @routine

@@ -8,7 +8,7 @@ from anyshape.loops.arithmetic import select
 
 from . import coefficients
 from .floats import at_least, at_most, bits_of, format_of, with_exponent_field
-from .polynomial import polynomial
+from .polynomial import fraction, polynomial
 from .wide import Wide, constant
 
 
@@ -17,6 +17,7 @@ class _Reduced(NamedTuple):
 
     field: Value
     """An integer whose low bits hold `n`, plus the offset that was asked for."""
+    r: Value
     growth: Value
     head: Value
     tail: Value
@@ -31,7 +32,7 @@ def _reduce(x: Value, offset: int, correction: Value | None = None) -> _Reduced:
     low = n * -ln2_low if correction is None else fma(n, -ln2_low, correction)
     r = fma(n, -ln2_low, head) if correction is None else head + low
     series = polynomial(r, coefficients.EXP, leading=0)
-    return _Reduced(bits_of(rounded), fma(r * r, series, r), head, fma(r * r, series, low))
+    return _Reduced(bits_of(rounded), r, fma(r * r, series, r), head, fma(r * r, series, low))
 
 
 def _scaled(growth: Value, field: Value) -> Value:
@@ -69,23 +70,22 @@ def exp2(x: Value) -> Value:
 
 
 def decay(x: Value, correction: Value | None = None) -> Value:
-    """`exp(x + correction)` for `log_underflow <= x <= 0`, where one of the two factors can be a constant."""
+    """`exp(x + correction)` for `x <= 0`. It cannot overflow, so one of the two factors can be a constant."""
     form = format_of(x)
-    reduced = _reduce(x, form.bias + form.bits, correction)
+    reduced = _reduce(at_least(x, form.log_underflow), form.bias + form.bits, correction)
     power = with_exponent_field(reduced.field)
     return fma(reduced.growth, power, power) * 2.0**-form.bits
 
 
-def decay_with_distance(x: Value) -> Value:
-    """`exp(-abs(x))`."""
-    return decay(at_least(-abs(x), format_of(x).log_underflow))
+def decay_in_parts(x: Wide) -> tuple[Value, Value, Value]:
+    """`exp(x) * 2 ** bits` for `log_underflow <= x <= 0`, as a power of two, a numerator and a denominator.
 
-
-def rise(x: Value) -> Value:
-    """`1 - exp(x)`, for a negative `x` whose exponential is a normal number."""
-    reduced = _reduce(x, format_of(x).bias)
-    power = with_exponent_field(reduced.field)
-    return fma(-reduced.growth, power, 1 - power)
+    The ratio has half the terms of the polynomial, which pays for a caller that divides anyway.
+    """
+    form = format_of(x.high)
+    reduced = _reduce(x.high, form.bias + form.bits, x.low)
+    odd, even = fraction(reduced.r * reduced.r, coefficients.HALF_TANH)
+    return with_exponent_field(reduced.field), fma(reduced.r, odd, even), fma(-reduced.r, odd, even)
 
 
 @routine
@@ -101,5 +101,5 @@ def expm1(x: Value) -> Value:
 
 @routine
 def logistic(x: Value) -> Value:
-    tail = decay_with_distance(x)
+    tail = decay(-abs(x))
     return select(x < 0, tail, 1) / (1 + tail)

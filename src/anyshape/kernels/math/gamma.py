@@ -10,7 +10,7 @@ from anyshape.loops.arithmetic import eq, is_nan, ne, select
 
 from . import coefficients
 from .exponential import exp_wide
-from .floats import at_most, is_odd, is_whole, negated_if
+from .floats import at_most, format_of, is_odd, is_whole, negated_if
 from .logarithm import log, log_of_normal, log_of_positive, wide_log
 from .polynomial import polynomial, rational
 from .structure import in_double, rarely
@@ -18,7 +18,7 @@ from .trigonometric import half_turns
 from .wide import Wide, constant, either, exact_sum, widened
 
 _FAR = 4
-_LONGEST_RECURRENCE = 20
+_LONGEST_RECURRENCE = 30
 """Further left than this, no float is close enough to a zero of `gammaln` for reflection to cancel."""
 
 
@@ -58,10 +58,8 @@ def gammaln(x: Value) -> Value:
             divisor.value *= argument.value
             argument.value += 1
             goes_on.value = argument.value < 0.5
-        offset.value = -log_of_normal(abs(divisor.value))
-        argument.value = select(is_whole(x), 0, argument.value)  # Any pole will do.
-        sign.value = select(is_whole(x), 1, sign.value)
-        offset.value = select(is_whole(x), 0, offset.value)
+        offset.value = select(is_whole(x), math.inf, -log_of_normal(abs(divisor.value)))
+        argument.value = select(is_whole(x), 1, argument.value)
     return select(abs(x) < math.inf, fma(sign.value, _right_gammaln(argument.value), offset.value), x)
 
 
@@ -91,7 +89,7 @@ def wide_gammaln(x: Wide) -> Wide:
 
 
 def wide_betaln(a: Value, b: Value) -> Wide:
-    """`betaln` of positive numbers. The large terms of two Stirling's series cancel before they are formed."""
+    """`betaln` of positive numbers. The large terms of Stirling's series cancel before they are formed."""
     small, large = widened(select(a < b, a, b)), widened(select(a < b, b, a))
     far, factor = _shifted(large, large.high < _FAR)
     total, total_factor = _shifted(exact_sum(a, b), large.high < _FAR)
@@ -119,8 +117,7 @@ def betaln(a: Value, b: Value) -> Value:
         for term in loop(3):
             x = select(eq(term, 0), a, select(eq(term, 1), b, a + b))
             total.value += negated_if(eq(term, 2), gammaln(x))
-        result: Value = total.value
-        return result
+        return select(is_nan(total.value) & ~is_nan(a) & ~is_nan(b), math.inf, total.value)
 
     is_ordinary = (a > 0) & (b > 0) & (a + b < math.inf)
     usual = select(eq(a, 1) & eq(b, 1), 0, wide_betaln(a, b).high)
@@ -140,9 +137,12 @@ def digamma(x: Value) -> Value:
 
     def reflected() -> Value:
         """`digamma(1 - x) - pi / tan(pi * x)`."""
-        following = select(is_near, fma(from_root, ratio, select(is_small, 0, inverse)), far + inverse)
-        pole = constant(coefficients.PI, x) * half_turns(x).cot()
-        return select(is_whole(x), math.nan, select(x > -1e-20, inverse, following - pole.high - pole.low))
+        near = widened(fma(from_root, ratio, select(is_small, 0, inverse)))
+        following = either(is_near, near, wide_log(distance) + fma(-inverse, series, inverse))
+        difference = following - constant(coefficients.PI, x) * half_turns(x).cot()
+        return select(
+            is_whole(x), math.nan, select(x > -(format_of(x).epsilon ** 2), inverse, difference.high)
+        )
 
     right = select(is_near, fma(from_root, ratio, select(is_small, -1 / x, 0)), far)
     return rarely(x < 0, reflected, right)

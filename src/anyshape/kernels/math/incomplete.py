@@ -1,7 +1,7 @@
 """The incomplete gamma and beta functions.
 
-The smaller tail is a weight, such as `x**a * exp(-x) / gamma(a + 1)`, times a continued fraction. The weight's
-logarithm is summed in wide arithmetic, because its terms are far larger than their sum.
+The smaller tail is a weight, such as `x**a * exp(-x) / gamma(a + 1)`, times a continued fraction. The
+weight's logarithm is summed in wide arithmetic, because its terms are far larger than their sum.
 """
 
 import math

@@ -17,7 +17,9 @@ _ARCTAN_REACH = 0.55
 def _angle(octants: Value, t: Value, z: Value, fit: Mapping[int, Coefficients]) -> Value:
     """`octants * pi / 4 + t + t * z * P(z)`."""
     octant = constant(coefficients.PI, t).scaled(0.25)
-    return fma(octants, octant.high, t) + fma(t * z, polynomial(z, fit), octants * octant.low)
+    head = fma(octants, octant.high, t)
+    head_error = fma(octants, octant.high, -head) + t
+    return head + fma(t * z, polynomial(z, fit), fma(octants, octant.low, head_error))
 
 
 def _halved(x: Value) -> tuple[Value, Value, Value]:

@@ -7,7 +7,7 @@ from anyshape.loops import Value, as_value, fma, routine
 from anyshape.loops.arithmetic import Number, eq, select
 
 from . import coefficients
-from .exponential import decay_with_distance
+from .exponential import decay
 from .floats import bits_of, exponent_field, format_of, from_bits, power_of_two, without_subnormals
 from .polynomial import Coefficients, polynomial
 from .wide import Wide, constant, exact_sum, ordered_sum, widened
@@ -101,8 +101,10 @@ def log1p(x: Value) -> Value:
 
 @routine
 def logaddexp(x: Value, y: Value) -> Value:
-    ratio = decay_with_distance(select(eq(x, y), 0, x - y))
-    return select(x > y, x, y) + fma(*_shortfall(ratio, coefficients.ATANH_TO_A_THIRD), ratio)
+    larger = select(x > y, x, y)
+    gap = exact_sum(select(x > y, y, x), -larger)
+    ratio = decay(select(eq(x, y), 0, gap.high), select(gap.high > format_of(x).log_underflow, gap.low, 0))
+    return larger + fma(*_shortfall(ratio, coefficients.ATANH_TO_A_THIRD), ratio)
 
 
 @routine

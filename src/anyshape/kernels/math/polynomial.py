@@ -3,26 +3,30 @@
 from collections.abc import Mapping, Sequence
 
 from anyshape.loops import Value, as_value, fma
+from anyshape.loops.arithmetic import Number
 
 from .floats import format_of
 
 Coefficients = Sequence[float]
 
 
-def estrin(x: Value, coefficients: Coefficients) -> Value:
-    """A polynomial as a tree of products, whose latency grows only with the logarithm of the degree."""
-    if len(coefficients) == 1:
-        return as_value(coefficients[0], x)
-    half, power = 1, x
-    while 2 * half < len(coefficients):
-        half, power = 2 * half, power * power
-    return fma(estrin(x, coefficients[half:]), power, estrin(x, coefficients[:half]))
+def _horner(x: Value, coefficients: Sequence[Number]) -> Value:
+    total = as_value(coefficients[-1], x)
+    for coefficient in reversed(coefficients[:-1]):
+        total = fma(total, x, coefficient)
+    return total
+
+
+def _two_chains(x: Value, coefficients: Coefficients) -> Value:
+    """Horner's rule in `x * x`, for the even and the odd terms side by side. That halves the latency."""
+    if len(coefficients) < 4:
+        return _horner(x, coefficients)
+    return fma(_horner(x * x, coefficients[1::2]), x, _horner(x * x, coefficients[::2]))
 
 
 def _evaluate(x: Value, coefficients: Coefficients, leading: int) -> Value:
-    if not leading or len(coefficients) == 1:
-        return estrin(x, coefficients)
-    return fma(_evaluate(x, coefficients[1:], leading - 1), x, coefficients[0])
+    rest = [_two_chains(x, coefficients[leading:])] if coefficients[leading:] else []
+    return _horner(x, [*coefficients[:leading], *rest])
 
 
 def polynomial(x: Value, fit: Mapping[int, Coefficients], leading: int = 1) -> Value:

@@ -1,4 +1,4 @@
-"""Truncated Taylor series, which give a kernel's derivatives in its parameters from the code for its value."""
+"""Truncated Taylor series, with which the code for a value gives its derivatives too."""
 
 from __future__ import annotations
 

@@ -87,9 +87,9 @@ def radians(x: Value) -> Angle:
     first, second, third = (-0.5 * word for word in coefficients.PI[form.bits])
     rounded = fma(x, 2 / math.pi, form.rounder)
     n = rounded - form.rounder
-    exact = fma(n, first, x)
-    r = fma(n, second, exact)
-    quadrant, high, low = map(variable, (rounded, r, fma(n, third, fma(n, second, exact - r))))
+    middle = exact_product(n, second)
+    r = ordered_sum(fma(n, first, x), middle.high)  # The first is exact, and a multiple of the second's ulp.
+    quadrant, high, low = map(variable, (rounded, r.high, r.low + fma(n, third, middle.low)))
     with when(abs(x) > 2.0 ** (form.fraction_bits * 3 // 4)):
         turns, rest = _reduce_huge(convert(x, FLOAT64))
         quadrant.value = convert(turns, x.dtype) + form.rounder

@@ -7,7 +7,7 @@ from anyshape.loops.arithmetic import eq, select
 
 from . import coefficients
 from .exponential import exp_wide
-from .floats import is_odd, is_whole, negated_if
+from .floats import at_most, is_odd, is_whole, negated_if
 from .logarithm import wide_log
 from .structure import in_double
 from .taylor import Taylor, TaylorVariable, either
@@ -15,6 +15,8 @@ from .wide import Wide, exact_sum
 from .wide import either as either_wide
 
 _TERMS = 10
+_SATURATED = 2.0**64
+"""Any float but 1 overflows or underflows at this power."""
 
 
 def _inverse_power(base: Wide, s: Taylor) -> Taylor:
@@ -46,7 +48,7 @@ def _right_zeta(s: Taylor, q: Wide) -> Taylor:
 @in_double
 def zeta(x: Value, q: Value, *, order: int) -> Value:
     """The derivative of `order` in `x`. Left of 0, the terms before the pole are a difference of two sums."""
-    (s,) = Taylor.parameters((order,), x)
+    (s,) = Taylor.parameters((order,), at_most(x, _SATURATED))
     is_left, total = q < 0, variable(as_value(0, x))
     for piece in loop(select(is_left, 3, 1)):
         right = exact_sum(q, select(is_left, -floor(q), 0))

@@ -30,6 +30,21 @@ from .matrices import (
 from .members import all_or_each, type_of
 from .qr import qr
 
+_LARGEST_POLISHED = 32
+
+
+def _polished(a: Data, values: Data, u: Data, vh: Data) -> list[Data]:
+    """LAPACK leaves up to 50 eps off the diagonal, which shows in a small matrix. A Newton step removes it."""
+    flipped = lambda x: x.conj().swapaxes(-1, -2)
+    rest, limit = flipped(u) @ a @ flipped(vh), np.finfo(a.dtype).eps ** 0.5 / _LARGEST_POLISHED
+    together, apart = (
+        (rest + sign * flipped(rest)) / (2 * (values[..., None, :] - sign * values[..., None]))
+        for sign in (1, -1)
+    )
+    # Between close values the angle is not small, and a first-order turn would not be unitary.
+    together, apart = (np.where(abs(angles) < limit, angles, 0) for angles in (together, apart))
+    return [values, u + u @ (together + apart), vh + (apart - together) @ vh]
+
 
 class _Decompose(OnMatrices):
     """The singular values of finite matrices with entries near 1, then if wanted `u` and `vh`, in any phase."""
@@ -46,7 +61,7 @@ class _Decompose(OnMatrices):
             if not vectors:
                 return [np.linalg.svd(a, compute_uv=False)]
             u, values, vh = np.linalg.svd(a, full_matrices=False)
-            return [values, u, vh]
+            return _polished(a, values, u, vh) if values.shape[-1] <= _LARGEST_POLISHED else [values, u, vh]
 
         return all_or_each(decompose, self.infer(type_of(a), vectors=vectors), a)
 

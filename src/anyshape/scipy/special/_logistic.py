@@ -50,7 +50,7 @@ def xlog1py(x: Array, y: Array, /) -> Array:
 @ufunc(promote_inexact, FLOAT)
 def entr(x: Array, /) -> Array:
     """`-x * log(x)`: 0 at 0, and `-inf` below."""
-    return where(x < 0, -np.inf, scale(-x, log(x)))
+    return where(x < 0, -np.inf, _weighted(-x, x, log(x)))
 
 
 @ufunc(promote_inexact, FLOAT)
@@ -65,4 +65,5 @@ def rel_entr(x: Array, y: Array, /) -> Array:
 @ufunc(promote_inexact, FLOAT)
 def kl_div(x: Array, y: Array, /) -> Array:
     """`rel_entr(x, y) - x + y`."""
-    return rel_entr(x, y) + (y - x)
+    divergence = rel_entr(x, y)
+    return where(divergence == np.inf, divergence, divergence + (y - x))

@@ -1,5 +1,8 @@
 """Densities and distribution functions, with SciPy's parameters."""
 
-from . import norm
+from . import bernoulli, beta, expon, gamma, laplace, multivariate_normal, norm, poisson, t, uniform
 
-__all__ = ["norm"]
+__all__ = [
+    "bernoulli", "beta", "expon", "gamma", "laplace", "multivariate_normal", "norm", "poisson", "t",
+    "uniform",
+]  # fmt: skip

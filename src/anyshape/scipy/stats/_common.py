@@ -1,5 +1,7 @@
 """What the distributions share. As in SciPy, a parameter out of its range gives NaN."""
 
+from collections.abc import Callable
+
 from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.numpy._promotion import promote_inexact
@@ -12,6 +14,14 @@ def standardized(x: ArrayLike, loc: ArrayLike, scale: ArrayLike, *positive: Arra
     for parameter in (width, *shapes):
         width = xp.where(parameter > 0, width, xp.nan)
     return [(point - centre) / width, width, *shapes]
+
+
+def unstandardized(
+    quantile: Callable[[Array], Array], q: ArrayLike, loc: ArrayLike, scale: ArrayLike
+) -> Array:
+    """The point below which lies the share `q`, from the `quantile` function of the standard form."""
+    share, centre, width = promote_inexact(q, loc, scale)
+    return xp.where((share >= 0) & (share <= 1) & (width > 0), quantile(share) * width + centre, xp.nan)
 
 
 def log_of(probability: Array, complement: Array) -> Array:

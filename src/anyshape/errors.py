@@ -1,5 +1,7 @@
 """The exceptions that anyshape raises, beside Python's own."""
 
+from .source import user_line
+
 
 class ShapeError(ValueError):
     """Shapes do not fit an operation or a spec, at trace time or at run time."""
@@ -11,3 +13,8 @@ class ConcretizationTypeError(TypeError):
 
 class UnexpectedTracerError(RuntimeError):
     """A traced value outlived the transform that made it."""
+
+
+def located(message: str) -> str:
+    """`message`, followed by the line of the user's program that is running."""
+    return f"{message} (at {user_line()})"

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 from anyshape import config
 from anyshape.core import Array, Ragged, as_array, pytrees
 from anyshape.core.ragged import with_elements
-from anyshape.core.source import is_library
+from anyshape.source import is_library
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

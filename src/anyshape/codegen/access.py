@@ -97,7 +97,9 @@ class Accesses(Instructions):
                 self.lines.append(f"store {stored_type(dtype)} {element}, ptr {target}")
         elif count:
             first = self.emit(f"shufflevector {value}, {value}, {lane_list(range(count))}")
-            self.lines.append(f"store <{count} x {stored_type(dtype)}> {first}, ptr {pointer}, align {dtype.itemsize}")
+            self.lines.append(
+                f"store <{count} x {stored_type(dtype)}> {first}, ptr {pointer}, align {dtype.itemsize}"
+            )
         elif store.mask is not None:
             operands = f"{value}, ptr align {dtype.itemsize} {pointer}, {self.typed(store.mask)}"
             self.lines.append(f"call void @llvm.masked.store({operands})")

@@ -117,6 +117,8 @@ class FunctionEmitter(Accesses):
             size_in_bytes = fixed_bytes(buffer) or 0
             count = size_in_bytes // buffer.dtype.itemsize
             pointer = self.stack(f"[{count} x {stored_type(buffer.dtype)}]", 64 if size_in_bytes > 16 else 8)
+            # This also keeps LLVM 22's SROA from merging a run of stores, which it misplaces if they descend.
+            self.lines.append(f"call void @llvm.lifetime.start(ptr {pointer})")
         self.names[buffer] = pointer
 
     def loop(self, loop: ir.Loop) -> None:

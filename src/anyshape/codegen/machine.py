@@ -45,6 +45,8 @@ def _optimized(text: str, machine: Any, target: Target) -> Any:
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    if config.check_ir:
+        module.verify()
     return module
 
 

@@ -8,7 +8,7 @@ from anyshape.core import DType
 from anyshape.loops.ir import Value
 
 _INSTRUCTIONS = {
-    "f": {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "fmod": "frem", "neg": "fneg",
+    "f": {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg",
           "product": "fmul contract", "total": "fadd contract",
           "eq": "fcmp oeq", "ne": "fcmp une", "lt": "fcmp olt", "le": "fcmp ole"},
     "i": {"quotient": "sdiv", "shr": "ashr", "eq": "icmp eq", "ne": "icmp ne", "lt": "icmp slt", "le": "icmp sle"},
@@ -43,7 +43,7 @@ def constant(number: Any, dtype: DType, lanes: int = 1) -> str:
     return f"0x{struct.pack('>d', number).hex()}" if dtype.kind == "f" else str(int(number))
 
 
-def _lane_list(positions: Sequence[int]) -> str:
+def lane_list(positions: Sequence[int]) -> str:
     return f"<{len(positions)} x i32> <{', '.join(f'i32 {position}' for position in positions)}>"
 
 
@@ -126,9 +126,9 @@ class Instructions:
 
     def _widen(self, value: Value, type_: str, x: str, filler: str) -> str:
         width, lanes = value.args[0].lanes, range(value.lanes)
-        padded = self.emit(f"shufflevector {x}, {x}, {_lane_list([min(lane, width - 1) for lane in lanes])}")
+        padded = self.emit(f"shufflevector {x}, {x}, {lane_list([min(lane, width - 1) for lane in lanes])}")
         chosen = [lane if lane < width else value.lanes + lane for lane in lanes]
-        return self.emit(f"shufflevector {type_} {padded}, {filler}, {_lane_list(chosen)}")
+        return self.emit(f"shufflevector {type_} {padded}, {filler}, {lane_list(chosen)}")
 
     def _first_lane(self, value: Value, type_: str, mask: str) -> str:
         bits = f"i{value.args[0].lanes}"

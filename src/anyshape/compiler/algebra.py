@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anyshape.core import Array, Concrete, Effect, Literal, Primitive
-from anyshape.ops import choice, contraction, elementwise, indexing, indexmap, reduction, update
+from anyshape.ops import arithmetic, choice, contraction, elementwise, indexing, indexmap, reduction, update
 from anyshape.ops.elementwise import Elementwise
 from anyshape.ops.indexmap import broadcast, broadcast_p, reshape, reshape_p, transpose, transpose_p
 
@@ -133,7 +133,9 @@ _RULES: dict[Primitive, Callable[..., Array | None]] = {
 def rewrite(trace: Simplifier, primitive: Primitive, args: Sequence[Array], params: Any) -> Array | None:
     """Something simpler with the same value, or `None`."""
     if isinstance(primitive, Elementwise) and primitive.effect(params) is Effect.NONE:
-        if primitive.is_cheap and all(isinstance(x, Concrete) and not x.shape for x in args):
+        if (primitive.is_cheap or primitive is arithmetic.div) and all(
+            isinstance(x, Concrete) and not x.shape for x in args
+        ):
             (folded,) = primitive.run(args, params)
             return Literal(np.asarray(folded), folded.weak_type)
         if (moved := _before_broadcast(trace, primitive, args, params)) is not None:

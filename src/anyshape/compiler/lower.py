@@ -25,7 +25,17 @@ from anyshape.loops.ir import Function, Space
 from anyshape.runtime.loaded import array_at
 
 # Importing these registers their rules.
-from . import lower_arrays, lower_convolution, lower_dot, lower_elementwise, lower_linalg, lower_math, lower_regions, lower_sorting, lower_updates  # noqa: F401
+from . import (  # noqa: F401
+    lower_arrays,
+    lower_convolution,
+    lower_dot,
+    lower_elementwise,
+    lower_linalg,
+    lower_math,
+    lower_regions,
+    lower_sorting,
+    lower_updates,
+)
 from .scope import Context, Scope, Sink
 from .tensors import Tensor, contiguous, temporary
 

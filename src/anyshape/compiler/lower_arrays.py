@@ -164,7 +164,7 @@ def _reduce(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axes: 
 
     def reduced(remaining: Sequence[int], places: Sequence[int]) -> View:
         total = temporary(x.dtype, [x.shape[axis] for axis in places])
-        fill(total, lambda _: reduction.identity(combine, x.dtype))
+        fill(total, lambda _: dtypes.identity(combine, x.dtype))
         accumulate(total, remaining, places)
         return total
 
@@ -194,7 +194,7 @@ def _prefix(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axis: 
     result, length, start = (
         scope.allocate(equation.outputs[0]),
         x.shape[axis],
-        number(reduction.identity(combine, x.dtype), x.dtype),
+        number(dtypes.identity(combine, x.dtype), x.dtype),
     )
     is_blocked = (
         combine == "sum" and dtypes.is_inexact(x.dtype) and (length.known is None or length.known > SUM_BLOCK)

@@ -41,7 +41,7 @@ class Simplifier(Staging):
 
     def made_by(self, x: Array, primitive: Primitive) -> tuple[list[Array], Params] | None:
         """The operands and parameters from which `primitive` made `x`, if it did."""
-        equation = self.definitions.get(x.var) if isinstance(x, Staged) else None
+        equation = self.definitions.get(x.variable) if isinstance(x, Staged) else None
         if equation is None or equation.primitive is not primitive:
             return None
         return [x if isinstance(x, Concrete) else Staged(self, x) for x in equation.inputs], equation.params
@@ -72,7 +72,7 @@ class Simplifier(Staging):
 
 def identity(x: Any) -> Hashable:
     """Equal for arrays, or atoms, that are known to be the same."""
-    return constant_key(x) if isinstance(x, Concrete) else x.var if isinstance(x, Staged) else x
+    return constant_key(x) if isinstance(x, Concrete) else x.variable if isinstance(x, Staged) else x
 
 
 def simplified(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 import numpy as np
 
 from anyshape.dims import Dim, Poly, Shape
-from anyshape.errors import ConcretizationTypeError
+from anyshape.errors import ConcretizationTypeError, located
 
 from .dtypes import KEY, DType, describe
 from .types import ArrayType
@@ -67,8 +67,10 @@ class Array:
             raise TypeError("An array with no axes has no len() and cannot be iterated over.")
         if isinstance(self.shape[0], Poly):
             raise ConcretizationTypeError(
-                f"len() and iteration need a fixed size, but {self.type} has one that is known only at run "
-                "time. Use x.shape[0] for len(x), and lax.scan or vmap for a loop."
+                located(
+                    f"len() and iteration need a fixed size, but {self.type} has one that is known only at run "
+                    "time. Use x.shape[0] for len(x), and lax.scan or vmap for a loop."
+                )
             )
         return self.shape[0]
 
@@ -93,7 +95,7 @@ class Array:
     def __array__(
         self, dtype: Any = None, copy: bool | None = None, purpose: str = "NumPy; use anyshape.numpy"
     ) -> Data:
-        raise ConcretizationTypeError(f"The traced value {self.type} cannot be given to {purpose}.")
+        raise ConcretizationTypeError(located(f"The traced value {self.type} cannot be given to {purpose}."))
 
     def item(self, *index: Any) -> Any:
         return self.__array__(purpose="item()").item(*index)
@@ -201,14 +203,17 @@ class Literal(Concrete):
 
 
 class Tracer(Array):
-    """A stand-in for an array, on which `trace` sees every operation."""
+    """A stand-in for an array, on which the trace `owner` sees every operation."""
 
-    __slots__ = ("trace",)
-    trace: Trace
+    # An attribute must not hide a method of `Array`, such as `trace` or `var`.
+    __slots__ = ("owner",)
+    owner: Trace
 
     def concrete(self, purpose: str) -> Data:
         raise ConcretizationTypeError(
-            f"The value of this {self.type} is not known while tracing, but it is needed for {purpose}."
+            located(
+                f"The value of this {self.type} is not known while tracing, but it is needed for {purpose}."
+            )
         )
 
     def __repr__(self) -> str:

@@ -78,13 +78,26 @@ def _join(types: frozenset[tuple[DType, bool]], default_float: DType) -> tuple[D
     names = [_WEAK_NAMES[dtype.kind] if weak else dtype.name for dtype, weak in types]
     shared = frozenset.intersection(*map(_at_least, names))
     least = next(name for name in shared if _at_least(name) == shared)
-    return (default(least[0]), True) if least in ("int", "float", "complex") else (np.dtype(least), False)
+    if least not in ("int", "float", "complex"):
+        return np.dtype(least), False
+    # A weak array keeps the dtype that it has, so that a Python scalar never changes it.
+    own = {dtype for (dtype, _), name in zip(types, names) if name == least} - {default(least[0])}
+    return own.pop() if len(own) == 1 else default(least[0]), True
 
 
 def promote(types: Iterable[tuple[DType, bool]]) -> tuple[DType, bool]:
     """The least (dtype, weak) pair that holds all of `types`."""
     distinct = frozenset(types)
     return next(iter(distinct)) if len(distinct) == 1 else _join(distinct, config.default_float)
+
+
+def identity(combine: str, dtype: DType) -> Any:
+    """The result of "sum", "prod", "max" or "min" over no elements."""
+    if combine in ("sum", "prod"):
+        return int(combine == "prod")
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min if combine == "max" else np.iinfo(dtype).max
+    return combine == "min" if dtype.kind == "b" else -np.inf if combine == "max" else np.inf
 
 
 def describe(dtype: DType) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 import optree
 
 from anyshape.dims import Dim, Poly
-from anyshape.errors import ConcretizationTypeError
+from anyshape.errors import ConcretizationTypeError, located
 
 from . import pytrees
 from .array import Array, Concrete
@@ -85,8 +85,10 @@ class Ragged:
         count = self.sizes[0].shape[0]
         if isinstance(count, Poly):
             raise ConcretizationTypeError(
-                "The number of items in a Ragged is known only at run time, so that a new batch needs no new "
-                "compilation. Use batch.shape[0] for len(batch), and vmap for a loop."
+                located(
+                    "The number of items in a Ragged is known only at run time, so that a new batch needs no new "
+                    "compilation. Use batch.shape[0] for len(batch), and vmap for a loop."
+                )
             )
         return count
 

@@ -11,11 +11,11 @@ import numpy as np
 from anyshape import dims, hooks
 from anyshape.dims import Dim, Poly, Symbol
 from anyshape.errors import ConcretizationTypeError, ShapeError
+from anyshape.source import is_library, user_line
 
 from .array import Array, Concrete, Literal
 from .dtypes import INT64
 from .primitive import Effect, Primitive
-from .source import is_library, user_line
 from .trace import state
 from .types import ArrayType
 

@@ -16,14 +16,14 @@ from .types import ArrayType
 
 
 class Staged(Tracer):
-    __slots__ = ("var",)
+    __slots__ = ("variable",)
 
     def __init__(self, trace: Trace, var: Var) -> None:
-        self.trace, self.var = trace, var
+        self.owner, self.variable = trace, var
 
     @property
     def type(self) -> ArrayType:
-        return self.var.type
+        return self.variable.type
 
 
 class Recorder(Trace):
@@ -36,14 +36,14 @@ class Recorder(Trace):
         self.captured: dict[int, tuple[Var, Array]] = {}
 
     def owns(self, value: Array) -> bool:
-        return isinstance(value, Staged) and value.trace is self
+        return isinstance(value, Staged) and value.owner is self
 
     def new_input(self, type_: ArrayType) -> Staged:
         return Staged(self, Var(type_))
 
     def atom(self, value: Array) -> Atom:
-        if isinstance(value, Staged) and value.trace is self:
-            return value.var
+        if isinstance(value, Staged) and value.owner is self:
+            return value.variable
         if isinstance(value, Concrete) and (isinstance(value, Literal) or not self.captures_arrays):
             return value
         if id(value) not in self.captured:
@@ -60,7 +60,7 @@ class Recorder(Trace):
         self, inputs: Iterable[Staged], results: Iterable[Array], symbols: Iterable[Symbol] = ()
     ) -> tuple[Program, list[Array]]:
         outputs = [self.atom(result) for result in results]
-        variables = [*(var for var, _ in self.captured.values()), *(tracer.var for tracer in inputs)]
+        variables = [*(var for var, _ in self.captured.values()), *(tracer.variable for tracer in inputs)]
         captured = [value for _, value in self.captured.values()]
         return Program(variables, self.equations, outputs, tuple(symbols)), captured
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from anyshape.errors import UnexpectedTracerError
+from anyshape.errors import UnexpectedTracerError, located
 
 from .array import Array, Tracer
 
@@ -75,6 +75,8 @@ class under:
 
 def leaked(tracer: Tracer) -> UnexpectedTracerError:
     return UnexpectedTracerError(
-        f"A traced {tracer.type} was used outside the transform that made it. Return it from the "
-        "transformed function instead of storing it in a global, a list or an attribute."
+        located(
+            f"A traced {tracer.type} was used outside the transform that made it. Return it from the "
+            "transformed function instead of storing it in a global, a list or an attribute."
+        )
     )

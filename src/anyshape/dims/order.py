@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -12,20 +13,15 @@ from . import poly
 if TYPE_CHECKING:
     from .poly import Atom, Dim, Name, Poly
 
-# Each `max` doubles the work of a proof. What is left unproved is checked at run time.
-_MOST_ATOMS_IN_A_PROOF = 5
+# Each `max` or division, at any depth, multiplies the work of a proof. What is left unproved is checked at
+# run time.
+_MOST_ATOMS_IN_A_PROOF = 6
 
 
 def names_in(sizes: Iterable[Dim]) -> list[Name]:
     """The symbols and spec names that the sizes depend on, in order of appearance."""
-    found: list[Name] = []
-    for size in sizes:
-        for atom in size.atoms() if isinstance(size, poly.Poly) else ():
-            if isinstance(atom, poly.FloorDiv):
-                found += names_in([atom.dividend, atom.divisor])
-            else:
-                found += names_in([atom.size]) if isinstance(atom, poly.Positive) else [atom]
-    return list(dict.fromkeys(found))
+    atoms = (atom for size in sizes if isinstance(size, poly.Poly) for atom in size.nested_atoms)
+    return list(dict.fromkeys(atom for atom in atoms if isinstance(atom, poly.Symbol | str)))
 
 
 def _map_atoms(size: Dim, value_of: Callable[[Atom], Any]) -> Any:
@@ -40,6 +36,7 @@ def _map_atoms(size: Dim, value_of: Callable[[Atom], Any]) -> Any:
 def evaluate(size: Dim, value_of: Callable[[Name], Any], positive_part: Callable[[Any], Any]) -> Any:
     """Compute a size in any type that has `+`, `*` and `//`: sizes, arrays, or values of the loop IR."""
 
+    @functools.cache
     def atom_value(atom: Atom) -> Any:
         if isinstance(atom, poly.FloorDiv):
             dividend, divisor = _map_atoms(atom.dividend, atom_value), _map_atoms(atom.divisor, atom_value)
@@ -80,8 +77,19 @@ def _prove_nonnegative(size: Poly) -> bool:
     atoms = size.atoms()
     if all(c > 0 for c in size.terms.values()) and all(map(_is_nonnegative_atom, atoms)):
         return True
-    compound = [atom for atom in atoms if isinstance(atom, poly.FloorDiv | poly.Positive)]
-    return len(compound) <= _MOST_ATOMS_IN_A_PROOF and any(_prove_without(size, atom) for atom in compound)
+    compound = [atom for atom in size.nested_atoms if isinstance(atom, poly.FloorDiv | poly.Positive)]
+    if not 0 < len(compound) <= _MOST_ATOMS_IN_A_PROOF or _has_counterexample(size):
+        return False
+    return any(_prove_without(size, atom) for atom in compound if atom in atoms)
+
+
+def _has_counterexample(size: Poly) -> bool:
+    """Most steps of a search lead to a false claim, and a few trial values end those at once."""
+    names = names_in([size])
+    points = itertools.islice(itertools.product((0, 1001, 1, 6), repeat=len(names)), 16)
+    return any(
+        evaluate(size, dict(zip(names, point)).__getitem__, lambda x: max(x, 0)) < 0 for point in points
+    )
 
 
 def _prove_without(size: Poly, atom: poly.FloorDiv | poly.Positive) -> bool:
@@ -153,6 +161,7 @@ def upper_bound(size: Dim, capacities: Mapping[Any, Dim]) -> Dim:
 
 
 def _interval(size: Dim, capacities: Mapping[Any, Dim]) -> tuple[Dim, Dim]:
+    @functools.cache
     def of_atom(atom: Atom) -> tuple[Dim, Dim]:
         if capacities.keys().isdisjoint(names_in([poly.atom_size(atom)])):
             return poly.atom_size(atom), poly.atom_size(atom)
@@ -166,13 +175,17 @@ def _interval(size: Dim, capacities: Mapping[Any, Dim]) -> tuple[Dim, Dim]:
             return minimum(low, 0), positive(high)
         return 0, capacities[atom]
 
+    def times(a: tuple[Dim, Dim], b: tuple[Dim, Dim]) -> tuple[Dim, Dim]:
+        if is_nonnegative(a[0]) and is_nonnegative(b[0]):
+            return a[0] * b[0], a[1] * b[1]
+        reach = (positive(-a[0]) + positive(a[1])) * (positive(-b[0]) + positive(b[1]))
+        return -reach, reach
+
     lowest: Dim = 0
     highest: Dim = 0
     for mon, coefficient in poly.terms_of(size).items():
-        ends: list[Dim] = [coefficient]
-        for atom, power in mon:
-            for _ in range(power):
-                products = [end * bound for end in ends for bound in of_atom(atom)]
-                ends = [functools.reduce(minimum, products), functools.reduce(maximum, products)]
-        lowest, highest = lowest + ends[0], highest + ends[-1]
+        factors = [of_atom(atom) for atom, power in mon for _ in range(power)]
+        low, high = functools.reduce(times, factors) if factors else (1, 1)
+        low, high = (low, high) if coefficient > 0 else (high, low)
+        lowest, highest = lowest + coefficient * low, highest + coefficient * high
     return lowest, highest

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
 from anyshape import hooks
-from anyshape.errors import ConcretizationTypeError, ShapeError
+from anyshape.errors import ConcretizationTypeError, ShapeError, located
 
 from . import order
 
@@ -57,8 +58,18 @@ Name: TypeAlias = Symbol | str
 Atom: TypeAlias = Name | FloorDiv | Positive
 
 
-def _atom_rank(atom: Atom) -> tuple[bool, str, int]:
-    return not isinstance(atom, Symbol | str), str(atom), getattr(atom, "serial", 0)
+def _parts(atom: Atom) -> list[Dim]:
+    if isinstance(atom, FloorDiv):
+        return [atom.dividend, atom.divisor]
+    return [atom.size] if isinstance(atom, Positive) else []
+
+
+@functools.lru_cache(4096)
+def _atom_rank(atom: Atom) -> tuple[Any, ...]:
+    if isinstance(atom, Symbol | str):
+        return 0, str(atom), getattr(atom, "serial", 0)
+    parts = [sorted((mon.rank(), c) for mon, c in terms_of(part).items()) for part in _parts(atom)]
+    return 1 + isinstance(atom, Positive), parts
 
 
 class Mon(tuple[tuple[Atom, int], ...]):
@@ -175,15 +186,16 @@ def _at_least(a: Dim, b: Dim, margin: int, text: str) -> bool:
     if order.is_nonnegative(b + margin - a - 1):
         return False
     raise ShapeError(
-        f"Whether {a} {text} {b} depends on sizes that are known only at run time. Branch with lax.cond or "
-        "where on asarray(size), or use shapes.minimum and shapes.maximum."
+        located(
+            f"Whether {a} {text} {b} depends on sizes that are known only at run time. Branch with lax.cond or "
+            "where on asarray(size), or use shapes.minimum and shapes.maximum."
+        )
     )
 
 
 class Poly:
     """A size that depends on symbols. It acts as an integer wherever the answer needs no value."""
 
-    __slots__ = ("_hash", "terms")
     __array_priority__ = 100
 
     def __init__(self, terms: Mapping[Mon, int]) -> None:
@@ -192,10 +204,23 @@ class Poly:
         self._hash = hash(frozenset(self.terms.items())) if varies else hash(self.terms.get(ONE, 0))
 
     def sorted_terms(self) -> list[tuple[Mon, int]]:
+        return self._sorted_terms
+
+    @functools.cached_property
+    def _sorted_terms(self) -> list[tuple[Mon, int]]:
         return sorted(self.terms.items(), key=lambda term: term[0].rank())
 
     def atoms(self) -> list[Atom]:
         return list(dict.fromkeys(atom for mon, _ in self.sorted_terms() for atom, _ in mon))
+
+    @functools.cached_property
+    def nested_atoms(self) -> list[Atom]:
+        """The atoms, each after those that it is made of."""
+        found: list[Atom] = []
+        for atom in self.atoms():
+            found += [inner for part in _parts(atom) if isinstance(part, Poly) for inner in part.nested_atoms]
+            found.append(atom)
+        return list(dict.fromkeys(found))
 
     __add__, __radd__ = _operator(operator.add, _add)
     __sub__, __rsub__ = _operator(operator.sub, lambda a, b: _add(a, -b))
@@ -246,8 +271,10 @@ class Poly:
 
     def __index__(self) -> NoReturn:
         raise ConcretizationTypeError(
-            f"The size {self} is known only at run time, so Python cannot use it as a number, as range, int "
-            "and math do. Loop with lax.fori_loop or lax.scan, and compute with anyshape.numpy."
+            located(
+                f"The size {self} is known only at run time, so Python cannot use it as a number, as range, int "
+                "and math do. Loop with lax.fori_loop or lax.scan, and compute with anyshape.numpy."
+            )
         )
 
     def __repr__(self) -> str:

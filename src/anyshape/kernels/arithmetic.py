@@ -38,14 +38,15 @@ def _short_remainder(x: Value, y: Value) -> Value:
 def fmod(x: Value, y: Value) -> Value:
     """C's remainder, by long division with digits as wide as a float. One digit is nearly always enough."""
     digit_bits, divisor, rest = format_of(x).fraction_bits - 1, abs(y), variable(abs(x))
-    is_long = lambda: (
-        (rest.value > divisor * 2.0 ** (digit_bits + 1)) & (rest.value < math.inf) & (divisor > 0)
-    )
-    goes_on = variable(is_long())
+
+    def is_long(dividend: Value) -> Value:
+        return (dividend > divisor * 2.0 ** (digit_bits + 1)) & (dividend < math.inf) & (divisor > 0)
+
+    goes_on = variable(is_long(rest.value))
     with repeat_while(goes_on):
         multiple = ldexp(divisor, exponent(rest.value) - exponent(divisor) - digit_bits)
         rest.value = _short_remainder(rest.value, multiple)
-        goes_on.value = is_long()
+        goes_on.value = is_long(rest.value)
     return copysign(_short_remainder(rest.value, divisor), x)
 
 

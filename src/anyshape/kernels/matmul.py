@@ -80,7 +80,7 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
     registers = math.ceil(min(_size(columns) / target.lanes(c.dtype), 99))
     chains = 1 if _size(inner) < 16 or registers > 4 else 2 if registers > 2 else 4
     block = _LONGEST_PLAIN_SUM if registers <= 32 else 8
-    if _size(inner) <= block:
+    if _size(inner) <= max(block, 32):
         return fill(c, lambda index: _inner_product(a, b, 0, index[1], 0, inner, chains), combine)
     sums = array(c.dtype, [columns])
     fill(sums, lambda _: 0)

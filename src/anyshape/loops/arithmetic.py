@@ -26,18 +26,12 @@ def apply(op: str, args: tuple[Value, ...], dtype: DType, lanes: int, attr: Any 
     """An operation, or something simpler with the same result."""
     simpler = None
     if op == "select":
-        simpler = (
-            args[1]
-            if args[0].known is True or args[1] is args[2]
-            else args[2]
-            if args[0].known is False
-            else None
-        )
+        simpler = _simplify_select(*args)
     elif op in _FOLDS and (args[0].dtype.kind != "f" or op in COMPARISONS):
         x, y = args
         if x.op == "const":
             if y.op == "const":
-                return const(_fold(_FOLDS[op], x.attr, y.attr, lanes), dtype, lanes)
+                return const(_fold(_FOLDS[op], x, y), dtype, lanes)
             if op in _COMMUTING:
                 args = y, x
         if x.dtype.kind != "f":
@@ -51,10 +45,21 @@ def apply(op: str, args: tuple[Value, ...], dtype: DType, lanes: int, attr: Any 
     return operation(op, args, dtype, lanes, attr) if simpler is None else simpler
 
 
-def _fold(function: Callable[[Any, Any], Any], x: Any, y: Any, lanes: int) -> Any:
-    if not (isinstance(x, tuple) or isinstance(y, tuple)):
-        return function(x, y)
-    return tuple(map(function, *(side if isinstance(side, tuple) else [side] * lanes for side in (x, y))))
+def _simplify_select(condition: Value, if_true: Value, if_false: Value) -> Value | None:
+    if isinstance(condition.known, bool) or if_true is if_false:
+        return if_false if condition.known is False else if_true
+    if all(x.op == "const" for x in (condition, if_true, if_false)) and if_true.dtype.kind != "f":
+        pick = lambda holds, x, y: x if holds else y
+        return const(_fold(pick, condition, if_true, if_false), if_true.dtype, if_true.lanes)
+    return None
+
+
+def _fold(function: Callable[..., Any], *constants: Value) -> Any:
+    if not any(isinstance(x.attr, tuple) for x in constants):
+        return function(*(x.attr for x in constants))
+    return tuple(
+        map(function, *(x.attr if isinstance(x.attr, tuple) else [x.attr] * x.lanes for x in constants))
+    )
 
 
 def _split_constant(x: Value) -> tuple[Value, int]:
@@ -106,7 +111,6 @@ def _unary(op: str) -> Callable[[Value], Value]:
 
 eq, ne, lt, le = map(_binary, ["eq", "ne", "lt", "le"])
 copysign = _binary("copysign")
-fmod = _binary("fmod")
 product = _binary("product")
 """A float product that may be fused, unrounded, into a sum that an update or `total` makes of it."""
 total = _binary("total")

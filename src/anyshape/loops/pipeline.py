@@ -27,7 +27,7 @@ def optimize(function: Function, target: Target) -> Function:
         functools.partial(schedule, target=target),
         functools.partial(vectorize, target=target),
         without_dead_code,
-        unroll,
+        functools.partial(unroll, target=target),
         without_dead_code,
     ]
     if config.check_memory:

@@ -1,6 +1,6 @@
 """The base of every pass: it rebuilds a function, statement by statement, through the builder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,8 @@ class Rewriter:
     """Each kind of statement has a method of its name, which here only copies it."""
 
     def __init__(self) -> None:
-        self.values: dict[Value, Any] = {}
-        self.buffers: dict[Buffer, Buffer] = {}
+        self.values: MutableMapping[Value, Any] = {}
+        self.buffers: MutableMapping[Buffer, Buffer] = {}
 
     def run(self, function: Function) -> Function:
         with builder.function_body() as body:

@@ -7,8 +7,7 @@ never changes a result.
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from anyshape.core.dtypes import FLOAT64, INT64
-from anyshape.core.dtypes import identity
+from anyshape.core.dtypes import FLOAT64, INT64, identity
 
 from . import builder, ir
 from .arithmetic import apply, ceil_divide, convert, maximum, minimum

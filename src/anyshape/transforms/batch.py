@@ -23,7 +23,7 @@ class Batched(Tracer):
     __slots__ = ("items",)
 
     def __init__(self, trace: Trace, items: Array) -> None:
-        self.trace, self.items = trace, items
+        self.owner, self.items = trace, items
 
     @property
     def type(self) -> ArrayType:
@@ -39,7 +39,7 @@ class BatchTrace(Trace):
         return [Batched(self, x) if has_axis else x for x, has_axis in zip(values, batched, strict=True)]
 
     def unwrap(self, values: Sequence[Array]) -> tuple[list[Array], list[bool]]:
-        batched = [isinstance(x, Batched) and x.trace is self for x in values]
+        batched = [isinstance(x, Batched) and x.owner is self for x in values]
         return [x.items if has_axis else x for x, has_axis in zip(values, batched)], batched
 
     def process(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:

@@ -27,7 +27,7 @@ class Dual(Tracer):
     __slots__ = ("primal", "tangent")
 
     def __init__(self, trace: Trace, primal: Array, tangent: Array) -> None:
-        self.trace, self.primal, self.tangent = trace, primal, tangent
+        self.owner, self.primal, self.tangent = trace, primal, tangent
 
     @property
     def type(self) -> ArrayType:
@@ -45,7 +45,7 @@ class JvpTrace(Trace):
         primals: list[Array] = list(values)
         tangents: list[Tangent] = [None] * len(values)
         for position, value in enumerate(values):
-            if isinstance(value, Dual) and value.trace is self:
+            if isinstance(value, Dual) and value.owner is self:
                 primals[position], tangents[position] = value.primal, value.tangent
         return primals, tangents
 

@@ -2,8 +2,8 @@
 
     python examples/char_rnn.py [FILE]
 
-The model is written for one paragraph. `ragged` and `vmap` make a batch of it with no padding, and the training
-step is compiled once, although no two batches have the same lengths.
+The model is written for one paragraph. `ragged` and `vmap` make a batch of it with no padding, and the
+training step is compiled once, although no two batches have the same lengths.
 """
 
 import argparse

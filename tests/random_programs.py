@@ -68,7 +68,7 @@ class Writer:
         return self
 
     def subprogram(self):
-        """A function that goes on from this point with some more terms, and gives values of the wanted axes."""
+        """A function that goes on from here with more terms, and gives values of the wanted axes."""
         seed, terms = self.random.getrandbits(32), list(self.terms)
 
         def run(extra, *wanted):
@@ -217,9 +217,9 @@ class Writer:
 
 
 FIRST_ORDER = [
-    Writer.unary, Writer.binary, Writer.binary, Writer.choose, Writer.outer, Writer.reduce, Writer.reduce, Writer.prefix,
-    Writer.transpose, Writer.reshape, Writer.rearrange, Writer.product, Writer.product, Writer.gather, Writer.scatter,
-    Writer.integers,
+    Writer.unary, Writer.binary, Writer.binary, Writer.choose, Writer.outer, Writer.reduce, Writer.reduce,
+    Writer.prefix, Writer.transpose, Writer.reshape, Writer.rearrange, Writer.product, Writer.product,
+    Writer.gather, Writer.scatter, Writer.integers,
 ]  # fmt: skip
 HIGHER_ORDER = [
     Writer.scan,

@@ -71,5 +71,5 @@ def test_no_peer_is_imported(peer):
 
 
 def test_importing_loads_neither_llvm_nor_scipy():
-    code = "import sys, anyshape, anyshape.scipy.special; print([m for m in ('llvmlite', 'scipy') if m in sys.modules])"
+    code = "import sys, anyshape.scipy.special; print([m for m in ('llvmlite', 'scipy') if m in sys.modules])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

@@ -1,4 +1,4 @@
-"""Random programs, compiled in each of the ways that users can ask for, against the plain Python evaluator."""
+"""Random programs, compiled in each way that users can ask for, against the plain Python evaluator."""
 
 import os
 

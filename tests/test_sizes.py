@@ -135,7 +135,7 @@ def test_python_cannot_use_a_size(function, error, advice):
 
 
 @pytest.mark.parametrize(
-    "branch", [lambda n: n == 1, lambda n: not n != 1, lambda n: not n - 1, lambda n: n in (1, 7)]
+    "branch", [lambda n: n == 1, lambda n: [True, False][n != 1], lambda n: not n - 1, lambda n: n in (1, 7)]
 )
 def test_a_python_branch_on_a_size_is_guarded(branch):
     f = ax.jit(lambda x: -x if branch(x.shape[0]) else x, shapes=["n"])
@@ -148,7 +148,7 @@ def test_a_python_branch_on_a_size_is_guarded(branch):
 def test_a_failed_guard_names_the_operation_line_sizes_and_item(wrap):
     add = lambda x, y: x + y
     others = [np.ones(n) for n in (3, 0, 5, 1, 9)]
-    with pytest.raises(ShapeError, match="add cannot broadcast .* 5 and 6 differ.* item 2 ") as caught:
+    with pytest.raises(ShapeError, match=r"add cannot broadcast .* 5 and 6 differ.* item 2 ") as caught:
         wrap(ax.vmap(add))(ax.ragged(SERIES), ax.ragged(others))
     assert line_of(add) in str(caught.value)
 
@@ -163,7 +163,7 @@ def test_the_lowest_failing_item_is_reported(count):
     early, late = np.zeros(count, int), np.zeros(count, int)
     early[[6, 7, count - 1]], late[5] = 99, -50
     batch = ax.ragged([np.ones(4 + (item > 5)) for item in range(count)])
-    with pytest.raises(IndexError, match="Index -50 .* size 4.* item 5 "):
+    with pytest.raises(IndexError, match=r"Index -50 .* size 4.* item 5 "):
         ax.jit(ax.vmap(f))(batch, early, late)
 
 

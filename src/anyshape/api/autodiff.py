@@ -87,7 +87,7 @@ class _Call:
 def jvp(
     fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> tuple[Any, ...]:
-    """`fun(*primals)` and its derivative in the direction `tangents`, then the auxiliary data if `has_aux`."""
+    """`fun(*primals)` and its derivative in the direction `tangents`, then the aux data if `has_aux`."""
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise TypeError("jvp takes the primals and the tangents as tuples, with one entry for each argument.")
     call = _Call(fun, primals, has_aux)
@@ -121,7 +121,8 @@ def linear_transpose(fun: Function, *primals: Any) -> Function:
     """The transpose of the linear function `fun`. Only the shapes and dtypes of `primals` matter."""
     leaves, structure = pytrees.flatten(primals)
     types = [type_of(leaf) for leaf in leaves]
-    call = _Call(fun, structure.unflatten(map(zeros, types)), has_aux=False)
+    args: Any = structure.unflatten(map(zeros, types))
+    call = _Call(fun, args, has_aux=False)
     linear = partial_eval(call, types)
     return lambda cotangent: call.pull_back(linear, tangents_for(call.outputs, cotangent, "cotangent"))
 
@@ -132,8 +133,8 @@ def _check_differentiable(call: _Call, holomorphic: bool, allow_int: bool) -> No
             raise TypeError(f"With holomorphic=True the arguments must be complex, not {x.dtype}.")
         if not (dtypes.is_inexact(x.dtype) or allow_int):
             raise TypeError(
-                f"grad needs float or complex arguments, not {dtypes.describe(x.dtype)}. Convert the argument, as "
-                "in 3.0 for 3, or leave it out of argnums."
+                f"grad needs float or complex arguments, not {dtypes.describe(x.dtype)}. Convert the "
+                "argument, as in 3.0 for 3, or leave it out of argnums."
             )
 
 

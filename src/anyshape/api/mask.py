@@ -8,17 +8,16 @@ import optree
 
 from anyshape import config, dims
 from anyshape.control.calls import sized_call
-from anyshape.core import Array, ArrayType, Concrete, as_array, pytrees, require, scalar, size_value, stage
+from anyshape.core import Array, ArrayType, Concrete, as_array, pytrees, require, size_value, stage
 from anyshape.core.dtypes import INT64
 from anyshape.dims import Dim, Shape, Symbol
 from anyshape.errors import ShapeError
-from anyshape.ops import arithmetic
 from anyshape.ops.choice import check, convert
 from anyshape.ops.indexmap import strided_slice, zeros
 from anyshape.ops.update import update_slice
 
 from .boundary import transformed
-from .specs import as_declared, leaf_specs, new_symbols, solve
+from .specs import as_declared, leaf_specs, new_symbols, positive_part, solve
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -63,11 +62,11 @@ def _padded(x: Array, capacities: Mapping[Symbol, Dim]) -> Array:
     return update_slice(zeros(x.type.with_shape(shape)), x, [0] * x.ndim)
 
 
-def _value_of(size: Dim, values: Mapping[Symbol, Array]) -> Any:
+def _value_of(size: Dim, values: Mapping[Any, Array]) -> Any:
     if all(isinstance(values[name], Concrete) for name in dims.names_in([size]) if name in values):
         return dims.substitute(size, {name: int(x) for name, x in values.items() if isinstance(x, Concrete)})
     value_of = lambda name: values[name] if name in values else size_value(name.size)
-    return dims.evaluate(size, value_of, lambda x: arithmetic.maximum(as_array(x), scalar(0, INT64)))
+    return dims.evaluate(size, value_of, positive_part)
 
 
 def mask(
@@ -75,9 +74,9 @@ def mask(
 ) -> Callable[[Sequence[Any], Mapping[str, Any]], Any]:
     """Make `fun` work on padded arrays, as `masked(args, sizes)`, without ever reading the padding.
 
-    `in_shapes` has a spec such as "(n, 3)" for each argument, and `sizes` gives each name a value, which may be
-    traced. Results are padded with zeros. They are checked against `out_shape` if it is given; otherwise the
-    result is `(results, their real shapes)`.
+    `in_shapes` has a spec such as "(n, 3)" for each argument, and `sizes` gives each name a value, which may
+    be traced. Results are padded with zeros. They are checked against `out_shape` if it is given; otherwise
+    the result is `(results, their real shapes)`.
     """
 
     @transformed(fun)
@@ -91,7 +90,7 @@ def mask(
         capacities = solve(specs, [x.shape for x in padded])
         symbols, named = new_symbols(list(capacities))
         values = [_size_operand(name, sizes) for name in capacities]
-        flat, real_shapes = pytrees.Flattened(fun, structure), []
+        flat, real_shapes = pytrees.Flattened(fun, structure), list[Shape]()
 
         def body(*operands: Array) -> list[Array]:
             for value, (name, capacity) in zip(operands, capacities.items()):

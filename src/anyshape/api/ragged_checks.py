@@ -10,7 +10,7 @@ from anyshape.ops.indexmap import iota
 
 
 def require_same_sizes(first: Any, second: Any, problem: str) -> None:
-    """Raise a `ShapeError` that starts with `problem`, unless both are `Ragged` with items of equal shapes."""
+    """Raise a `ShapeError` that starts with `problem`, unless both are `Ragged`, with the same shapes."""
     if not (
         isinstance(first, Ragged) and isinstance(second, Ragged) and first.item_shape == second.item_shape
     ):

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from anyshape import dims
-from anyshape.core import Array, pytrees, require
+from anyshape.core import Array, as_array, pytrees, require, scalar
+from anyshape.core.dtypes import INT64
 from anyshape.dims import Dim, Shape, Symbol
 from anyshape.errors import ShapeError
+from anyshape.ops.arithmetic import maximum
 from anyshape.ops.conform import cast_shape
 
 
@@ -41,6 +43,11 @@ def solve(specs: Sequence[Shape], shapes: Sequence[Shape]) -> dict[str, Dim]:
     for name, size in sizes.items():
         require(0, "<=", size, f"The shapes give {name} = {{1}}, but a size cannot be negative.")
     return sizes
+
+
+def positive_part(size: Any) -> Array:
+    """`max(size, 0)`, where sizes are computed as arrays."""
+    return maximum(as_array(size), scalar(0, INT64))
 
 
 def new_symbols(names: Sequence[str]) -> tuple[list[Symbol], dict[str, Dim]]:

@@ -15,14 +15,12 @@ from anyshape.core import (
     as_size,
     bind_size,
     pytrees,
-    scalar,
     stage,
 )
 from anyshape.core.dtypes import INT64
 from anyshape.core.ragged import assemble, shape_of_item
 from anyshape.dims import Dim, Symbol
 from anyshape.errors import ShapeError
-from anyshape.ops import arithmetic
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import cast_shape, common_size
 from anyshape.ops.indexmap import broadcast, move_axis
@@ -31,6 +29,7 @@ from anyshape.transforms.batch import BatchTrace, repeat_for_batch
 from anyshape.transforms.flags import spread
 
 from .boundary import transformed
+from .specs import positive_part
 
 _SYMBOL_NAMES = "nmklpqrs"
 
@@ -40,8 +39,9 @@ def vmap(
 ) -> Callable[..., Any]:
     """Map `fun` over an axis of its arguments, or over the items of `Ragged` ones.
 
-    `in_axes` and `out_axes` are an axis, `None` for a value that all items share, or a pytree of those. Keyword
-    arguments are mapped over their first axis. A result whose size differs between items is a `Ragged`.
+    `in_axes` and `out_axes` are an axis, `None` for a value that all items share, or a pytree of those.
+    Keyword arguments are mapped over their first axis. A result whose size differs between items is a
+    `Ragged`.
     """
 
     @transformed(fun)
@@ -101,7 +101,7 @@ def _unshared(x: Array) -> ValueError:
     return ValueError(f"out_axes is None for a {x.type} that differs between the items.")
 
 
-def _map_dense(function: Callable[..., Any], batches: Sequence[Array], count: Dim, out_axes: Any) -> Any:
+def _map_dense(function: Callable[..., Any], batches: Sequence[Any], count: Dim, out_axes: Any) -> Any:
     trace = BatchTrace()
     with trace:
         result = function(*trace.wrap(batches, [True] * len(batches)))
@@ -150,11 +150,10 @@ class _ItemSizes:
     def vector(self, size: Dim) -> Array:
         if size not in self.derived:
             # An item whose size would be negative fails a guard before it writes anything.
-            positive = lambda x: arithmetic.maximum(as_array(x), scalar(0, INT64))
             value_of = lambda symbol: (
                 self.vectors[symbol] if symbol in self.vectors else as_array(symbol.size)
             )
-            vector = positive(dims.evaluate(size, value_of, positive))
+            vector = positive_part(dims.evaluate(size, value_of, positive_part))
             self.derived[size] = broadcast(convert(vector, INT64), (self.count,))
         return self.derived[size]
 

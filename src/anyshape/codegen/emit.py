@@ -140,7 +140,7 @@ class FunctionEmitter(Accesses):
         inside = list(ir.walk(loop.body))
         own = {loop.index, *inside, *(x.buffer for x in inside if isinstance(x, ir.Alloc))}
         own.update(x.index for x in inside if isinstance(x, ir.Loop))
-        used = dict.fromkeys(
+        used: dict[Any, None] = dict.fromkeys(
             x for statement in inside for x in (*statement.operands, *ir.buffers_of(statement))
         )
         captured = [x for x in used if x not in own and x in self.names]

@@ -35,7 +35,7 @@ def target_machine(target: Target, level: int = 2) -> Any:
 
 
 def _optimized(text: str, machine: Any, target: Target) -> Any:
-    """The loops are already vectorised and unrolled, so LLVM only puts variables in registers and tidies up."""
+    """Loops are already vectorised and unrolled, so LLVM only puts variables in registers and tidies."""
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     if config.check_ir:

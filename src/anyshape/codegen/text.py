@@ -11,8 +11,10 @@ _INSTRUCTIONS = {
     "f": {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "neg": "fneg",
           "product": "fmul contract", "total": "fadd contract",
           "eq": "fcmp oeq", "ne": "fcmp une", "lt": "fcmp olt", "le": "fcmp ole"},
-    "i": {"quotient": "sdiv", "shr": "ashr", "eq": "icmp eq", "ne": "icmp ne", "lt": "icmp slt", "le": "icmp sle"},
-    "u": {"quotient": "udiv", "shr": "lshr", "eq": "icmp eq", "ne": "icmp ne", "lt": "icmp ult", "le": "icmp ule"},
+    "i": {"quotient": "sdiv", "shr": "ashr",
+          "eq": "icmp eq", "ne": "icmp ne", "lt": "icmp slt", "le": "icmp sle"},
+    "u": {"quotient": "udiv", "shr": "lshr",
+          "eq": "icmp eq", "ne": "icmp ne", "lt": "icmp ult", "le": "icmp ule"},
 }  # fmt: skip
 _INSTRUCTIONS["b"] = _INSTRUCTIONS["u"]
 _INTRINSICS = {

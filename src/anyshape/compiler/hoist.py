@@ -87,15 +87,16 @@ class _Loop:
         """Multiply all rows of a scan's input by a shared matrix at once."""
         shared = self.having(Role.SHARED)
         usable = self.movable(self.having(Role.SHARED, Role.STACKED))
-        has_matrix = lambda equation: any(var in shared and _is_large(var.type) for var in equation.variables)
-        is_vector = lambda equation: (
-            equation.outputs[0].type.ndim <= 1 and not shared.issuperset(equation.variables)
-        )
-        products = [e.outputs[0] for e in usable if e.primitive is dot_p and has_matrix(e) and is_vector(e)]
+        products = [
+            e.outputs[0]
+            for e in usable
+            if e.primitive is dot_p and e.outputs[0].type.ndim <= 1 and not shared.issuperset(e.variables)
+            if any(var in shared and _is_large(var.type) for var in e.variables)
+        ]
         self.compute_outside(usable, products, Role.STACKED)
 
     def turn_matrices(self) -> None:
-        """Store a shared matrix with short rows by columns, so that its product with a vector needs no sum across lanes."""
+        """Store a shared matrix with short rows by columns: times a vector, it needs no sum across lanes."""
         shared = self.having(Role.SHARED)
         for position, equation in enumerate(self.equations):
             if equation.primitive is not dot_p:
@@ -186,7 +187,7 @@ def bind_region(
     rows.update({var: results[len(loop.outputs) + k] for k, var in enumerate(factors)})
     for position, terms in deferred.items():
         products = [
-            dot(*(rows[x] for x in e.inputs), (-1, *e.params["left"]), (-1, *e.params["right"]), out)
+            dot(rows[e.inputs[0]], rows[e.inputs[1]], (-1, *e.params["left"]), (-1, *e.params["right"]), out)
             for e, out in terms
         ]
         results[position] = functools.reduce(accumulate, products)

@@ -94,7 +94,7 @@ def _reshape(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape) -> Te
 
 
 def _split_axes(old: Shape, new: Shape) -> list[list[int]] | None:
-    """The new axes that each old one is split into, or `None` if some are merged, which would need division."""
+    """The new axes that each old one is split into, or `None` if some merge, which would need division."""
     remaining, groups = [axis for axis, size in enumerate(new) if size != 1], []
     for size in old:
         group: list[int] = []
@@ -139,7 +139,10 @@ def _gather(scope: Scope, equation: Equation, x: Tensor, *indices: Tensor, uniqu
 
 @lowers(reduction.reduce_p)
 def _reduce(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axes: tuple[int, ...]) -> Tensor:
-    """The loops follow the order of memory. Each run of the outer ones that are kept has its own accumulator."""
+    """The loops follow the order of memory.
+
+    Each run of the outer ones that are kept has its own accumulator.
+    """
     order, kept = x.memory_order, [axis for axis in range(len(x.shape)) if axis not in axes]
     outer = list(takewhile(kept.__contains__, order))
     inner = [axis for axis in order[len(outer) :] if axis in kept]

@@ -21,7 +21,7 @@ from anyshape.loops.ir import Order
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, as_lazy, contiguous, copy_of, rereadable, temporary
 
-# A scan adds into an enclosing loop's sums directly if they are larger than this, since blocking would copy them.
+# A scan adds straight into an enclosing loop's sums if they are larger, since blocking would copy them.
 _LARGEST_BLOCKED_SUM = 4096
 
 
@@ -51,7 +51,7 @@ def _sized_call(scope: Scope, equation: Equation, *args: Tensor, **params: Any) 
 
 @lowers(cond_p)
 def _cond(scope: Scope, equation: Equation, position: Tensor, *operands: Any, **params: Any) -> list[View]:
-    """A result takes the memory of an operand of its type that is no longer needed, so updates stay in place."""
+    """A result takes the memory of a spent operand of its type, so updates stay in place."""
     spare = {k: x for k, x in enumerate(operands) if _expendable(scope, operands, k)}
     owned, targets = [x.buffer for x in spare.values()], []
     for var in equation.outputs:
@@ -117,11 +117,14 @@ class _Runs:
         _write_back(self.carries, [x for x, role in zip(results, gives) if role is Role.CARRIED])
 
 
+def _is_small(view: View) -> bool:
+    return math.prod(size.known or math.inf for size in view.shape) <= _LARGEST_BLOCKED_SUM
+
+
 @lowers(scan_p)
 def _scan(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> list[View | None]:
     runs = _Runs(scope, equation, operands, params)
-    is_small = lambda view: math.prod(size.known or math.inf for size in view.shape) <= _LARGEST_BLOCKED_SUM
-    sums = {view.buffer: "sum" for view in runs.sums if view in runs.results or is_small(view)}
+    sums = {view.buffer: "sum" for view in runs.sums if view in runs.results or _is_small(view)}
     for step in builder.counted(
         scope.size(params["count"]), Order.BACKWARD if params["reverse"] else Order.FORWARD, sums
     ):
@@ -148,8 +151,14 @@ class _Items:
     def sizes(self, item: Value) -> dict[Symbol, Value]:
         return {symbol: vector[item] for symbol, vector in self.vectors.items()}
 
+    def extent(self, item: Value) -> Value:
+        return sum(self.sizes(item).values(), builder.const(0))
+
     def prepare(self, size: Dim) -> Value:
-        """Sum up `size` over the items, and return the total. Sizes that differ by a factor share the work."""
+        """Sum up `size` over the items, and return the total.
+
+        Sizes that differ by a factor share the work.
+        """
         factor, unit = _factored(size)
         if unit not in self.offsets:
             self.offsets[unit] = batching.offsets(
@@ -180,7 +189,7 @@ def _parallel_map(scope: Scope, equation: Equation, *args: Tensor, **params: Any
         if role is Role.PACKED:
             items.prepare(type_.size)
     means = {symbol: items.prepare(symbol.size) // maximum(count, 1) for symbol in body.symbols}
-    order = batching.longest_first(count, lambda item: sum(items.sizes(item).values())) if vectors else None
+    order = batching.longest_first(count, items.extent) if vectors else None
     reports_item = body.effect >= Effect.CHECK and not builder.in_attempt()
     # What the user sees happens in the order of the items.
     for turn in parallel(count, reduces=runs.sums):

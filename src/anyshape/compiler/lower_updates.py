@@ -29,7 +29,7 @@ PASSES_SINK.update(dict.fromkeys([update.update_slice_p, indexing.scatter_p], _b
 def _target(
     scope: Scope, equation: Equation, base: Any, pieces: Sequence[Tensor]
 ) -> tuple[View, Any, Sequence[Tensor]]:
-    """The memory to update, the result of the equation, and the pieces in a form that the update cannot change."""
+    """The memory to update, the equation's result, and the pieces in a form that the update cannot change."""
     (var,) = equation.outputs
     if (total := scope.accumulator(var)) and _is_addition(equation):
         if base is not None:

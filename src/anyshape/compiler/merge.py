@@ -1,7 +1,7 @@
 """Merges sibling regions that run alike and do not depend on each other.
 
-Reverse mode recomputes a region's forward pass inside its backward one. Once the two are merged, the simplifier
-sees the common work and keeps one copy.
+Reverse mode recomputes a region's forward pass inside its backward one. Once the two are merged, the
+simplifier sees the common work and keeps one copy.
 """
 
 from collections.abc import Hashable, Sequence
@@ -44,7 +44,10 @@ def _joined(equations: Sequence[Equation]) -> list[Equation] | None:
     if any(equation.effect is Effect.OUTPUT for equation in equations[1:]):
         return None
     affected: set[Any] = set(first.outputs)
-    depends = lambda equation: not affected.isdisjoint([*equation.variables, *equation.symbols()])
+
+    def depends(equation: Equation) -> bool:
+        return not affected.isdisjoint([*equation.variables, *equation.symbols()])
+
     before: list[Equation] = []
     after: list[Equation] = []
     for equation in between:

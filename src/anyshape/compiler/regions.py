@@ -35,7 +35,7 @@ def _with_equal_inputs(body: Program, sources: Sequence[int], constants: Sequenc
 
 
 def _distinct_inputs(operands: Sequence[Array], params: Params) -> tuple[list[Program], list[int]]:
-    """Simplified bodies that read only the first of equal inputs, and the position of that first one for each.
+    """Simplified bodies that read only the first of equal inputs, and for each input that first one.
 
     Carried values that start equal are assumed to stay so, until the simplified body shows that they do not.
     """
@@ -43,8 +43,10 @@ def _distinct_inputs(operands: Sequence[Array], params: Params) -> tuple[list[Pr
     sources = _first_with_key(
         [(simplify.identity(x), role, t.shape) for x, role, t in zip(operands, takes, types)]
     )
-    is_constant = lambda x, role: isinstance(x, Concrete) and not x.shape and role is Role.SHARED
-    constants = [x if is_constant(x, role) else None for x, role in zip(operands, takes)]
+    constants = [
+        x if isinstance(x, Concrete) and not x.shape and role is Role.SHARED else None
+        for x, role in zip(operands, takes)
+    ]
     while True:
         bodies = [_with_equal_inputs(body, sources, constants) for body in params["bodies"]]
         following = {

@@ -20,7 +20,7 @@ RULES: dict[Primitive, Callable[..., Any]] = {}
 PASSES_SINK: dict[Primitive, Callable[[Equation, Sink], Iterable[tuple[Atom, Sink]]]] = {}
 """For an equation whose result has a sink, the operands that can be made right there."""
 
-# A recipe that several readers share is repeated only if it is this cheap, and no recipe grows beyond the limit.
+# A recipe that several readers share is repeated only if it is this cheap, and none grows beyond the limit.
 _CHEAP_ENOUGH_TO_REPEAT = 3
 _COSTLIEST_RECIPE = 60
 _DEEPEST_RECIPE = 24
@@ -126,7 +126,7 @@ class Scope:
         for equation in program.equations:
             self._lower(equation)
         outputs = [self._read(atom) for atom in program.outputs]
-        for atom, x, sink in zip(program.outputs, outputs, sinks):
+        for x, sink in zip(outputs, sinks):
             if sink and x is not None:
                 sink.write(x)
         return [None if sink and sink.adds else sink.view if sink else x for x, sink in zip(outputs, sinks)]

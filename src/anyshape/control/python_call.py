@@ -1,4 +1,4 @@
-"""The primitive behind `pure_callback` and `debug.print`: a Python function that runs when the program does."""
+"""The primitive behind `pure_callback` and `debug.print`: Python that runs when the program does."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

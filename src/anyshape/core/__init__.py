@@ -15,8 +15,8 @@ from .values import as_array, as_axes, as_axis, as_shape, as_size, scalar
 
 __all__ = [
     "EAGER", "Array", "ArrayType", "Atom", "Concrete", "DType", "Data", "Effect", "Equation", "Failure",
-    "Literal", "Operand", "Primitive", "Program", "Ragged", "Tangent", "Trace", "Tracer", "Var", "as_array", "as_axes",
-    "as_axis", "as_shape", "as_size", "bind_size", "dtypes", "evaluate", "memoized", "programs_in", "prune",
-    "pytrees", "quietly", "require", "scalar", "size_value", "stage", "stage_closed", "state", "symbols_in",
-    "under", "without_dead_code",
+    "Literal", "Operand", "Primitive", "Program", "Ragged", "Tangent", "Trace", "Tracer", "Var", "as_array",
+    "as_axes", "as_axis", "as_shape", "as_size", "bind_size", "dtypes", "evaluate", "memoized", "programs_in",
+    "prune", "pytrees", "quietly", "require", "scalar", "size_value", "stage", "stage_closed", "state",
+    "symbols_in", "under", "without_dead_code",
 ]  # fmt: skip

@@ -86,8 +86,8 @@ class Ragged:
         if isinstance(count, Poly):
             raise ConcretizationTypeError(
                 located(
-                    "The number of items in a Ragged is known only at run time, so that a new batch needs no new "
-                    "compilation. Use batch.shape[0] for len(batch), and vmap for a loop."
+                    "The number of items in a Ragged is known only at run time, so that a new batch needs no "
+                    "new compilation. Use batch.shape[0] for len(batch), and vmap for a loop."
                 )
             )
         return count

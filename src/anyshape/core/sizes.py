@@ -96,8 +96,8 @@ def _assume_different(left: Poly, right: Dim) -> None:
         return
     if all(isinstance(name, Symbol) for name in dims.names_in([left, right])):
         message = (
-            f"The function was traced on the assumption that {left} != {right}, but both are {{0}}. To branch "
-            "on a size, use lax.cond or where on asarray(size)."
+            f"The function was traced on the assumption that {left} != {right}, but both are {{0}}. To "
+            "branch on a size, use lax.cond or where on asarray(size)."
         )
         require(left, "!=", right, message)
 

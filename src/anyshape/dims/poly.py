@@ -177,7 +177,7 @@ def _floor_divide(dividend: Dim, divisor: Dim) -> Dim:
         return whole
     common = math.gcd(divisor, *(c for mon, c in rest.terms.items() if mon))
     rest = from_terms((mon, c // common) for mon, c in rest.terms.items())
-    return whole + atom_size(FloorDiv(rest, divisor // common))
+    return _add(whole, atom_size(FloorDiv(rest, divisor // common)))
 
 
 def _at_least(a: Dim, b: Dim, margin: int, text: str) -> bool:
@@ -187,8 +187,8 @@ def _at_least(a: Dim, b: Dim, margin: int, text: str) -> bool:
         return False
     raise ShapeError(
         located(
-            f"Whether {a} {text} {b} depends on sizes that are known only at run time. Branch with lax.cond or "
-            "where on asarray(size), or use shapes.minimum and shapes.maximum."
+            f"Whether {a} {text} {b} depends on sizes that are known only at run time. Branch with lax.cond "
+            "or where on asarray(size), or use shapes.minimum and shapes.maximum."
         )
     )
 
@@ -272,8 +272,8 @@ class Poly:
     def __index__(self) -> NoReturn:
         raise ConcretizationTypeError(
             located(
-                f"The size {self} is known only at run time, so Python cannot use it as a number, as range, int "
-                "and math do. Loop with lax.fori_loop or lax.scan, and compute with anyshape.numpy."
+                f"The size {self} is known only at run time, so Python cannot use it as a number, as range, "
+                "int and math do. Loop with lax.fori_loop or lax.scan, and compute with anyshape.numpy."
             )
         )
 

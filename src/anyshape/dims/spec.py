@@ -26,7 +26,8 @@ class ShapeSpec(tuple[Any, ...]):
 def parse_spec(spec: str) -> ShapeSpec:
     """Parse sizes made of names, integers, `+`, `-` and `*`, separated by commas.
 
-    `_` stands for a size that is fixed and read from the argument, and a leading `...` for any number of them.
+    `_` stands for a size that is fixed and read from the argument, and a leading `...` for any number of
+    them.
     """
     if not isinstance(spec, str):
         raise TypeError(f"A shape spec is a string such as '(n, 3)', not {spec!r}.")
@@ -54,8 +55,8 @@ def _parse_size(text: str, spec: str) -> Dim:
         match = _FACTOR.fullmatch(part)
         if not match or match[3] == ANY_SIZE:
             raise ShapeError(
-                f"Cannot read {text!r} in the shape spec {spec!r}. Write sizes with names, integers, +, - and "
-                "*, as in '(n, 2 * m + 1)'; '_' alone is a fixed size, and '...' may come first."
+                f"Cannot read {text!r} in the shape spec {spec!r}. Write sizes with names, integers, +, - "
+                "and *, as in '(n, 2 * m + 1)'; '_' alone is a fixed size, and '...' may come first."
             )
         value: Dim = int(match[2]) if match[2] else atom_size(match[3])
         return -value if match[1].count("-") % 2 else value

@@ -28,9 +28,9 @@ from .target import Target
 from .views import Dense, Extent, Readable, View, array, table, variable
 
 __all__ = [
-    "Complex", "Dense", "Extent", "Index", "Native", "Readable", "Scalar", "Target", "Value", "View", "array", "as_value",
-    "bitcast", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert", "copysign", "count_ones", "eq",
-    "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne", "nest", "number",
-    "on_one_thread", "parallel", "parts", "product", "reduce_over", "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc",
-    "variable", "when",
+    "Complex", "Dense", "Extent", "Index", "Native", "Readable", "Scalar", "Target", "Value", "View", "array",
+    "as_value", "bitcast", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert", "copysign",
+    "count_ones", "eq", "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne",
+    "nest", "number", "on_one_thread", "parallel", "parts", "product", "reduce_over", "repeat_while", "rint",
+    "routine", "select", "sqrt", "table", "trunc", "variable", "when",
 ]  # fmt: skip

@@ -1,6 +1,7 @@
 """The builder of the loop IR. Each thread has a current one, so kernels read as plain scalar code.
 
-It shares equal operations, lifts them out of loops, and forwards stores to loads. Every pass emits through it.
+It shares equal operations, lifts them out of loops, and forwards stores to loads. Every pass emits through
+it.
 """
 
 from __future__ import annotations

@@ -30,10 +30,10 @@ class Complex:
         return Complex(self.real + other, self.imag)
 
     def __sub__(self, other: Any) -> Complex:
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> Complex:
-        return -self + other
+        return (-self).__add__(other)
 
     def __mul__(self, other: Any) -> Complex:
         if not isinstance(other, Complex):

@@ -43,7 +43,7 @@ class LanePlan:
 
     def __init__(self, block: Sequence[Statement], target: Target) -> None:
         self.target = target
-        self.lanes: dict[ir.Loop, int] = {}
+        self.lanes: dict[Statement, int] = {}
         self.speedup: dict[ir.Loop, float] = {}
         self._sizes: dict[Value, float] = {}
         self._bounded: set[Value] = set()
@@ -112,7 +112,7 @@ class LanePlan:
             ):
                 return cost_without
         for inner in inner_loops:
-            self.lanes.pop(inner, None)  # type: ignore[call-overload]
+            self.lanes.pop(inner, None)
         self.lanes[loop] = loop.lanes or self._lane_count(loop, width, bool(inner_loops))
         self.speedup[loop] = max(trips * self._vector_cost(loop.body, None, loop, 1) / cost, 1)
         return cost

@@ -53,7 +53,7 @@ class MemoryPlan:
         return fits or size <= _ALWAYS_ON_STACK
 
     def _take_slot(self, buffer: Buffer) -> None:
-        """The slot that last held as many elements if there is one, else the one that is warmest in the cache."""
+        """The slot that last held as many elements, or else the one that is warmest in the cache."""
         if not self._free:
             self.slots[buffer], self.slot_count = self.slot_count, self.slot_count + 1
             return

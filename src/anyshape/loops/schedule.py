@@ -1,7 +1,7 @@
 """The scheduler: it gives loops SIMD lanes and threads, blocks long sums, and expands routines.
 
-Work is cut into chunks by the sizes alone, and partial results are combined in order, so the number of threads
-never changes a result.
+Work is cut into chunks by the sizes alone, and partial results are combined in order, so the number of
+threads never changes a result.
 """
 
 import contextlib
@@ -115,13 +115,12 @@ class _Scheduler(Rewriter):
         self.may_use_threads = previous
 
     def _chunk_count(self, loop: ir.Loop) -> Value | None:
-        """`None` if the loop is never worth threads, or if the loops inside it are the better place for them."""
+        """`None` if the loop is never worth threads, or if loops inside it are the better place."""
         if any(isinstance(x, ir.Call) and x.ordered for x in ir.walk(loop.body)):
             return None
         work = _Work(self, loop)
         cycles = work.trips(loop) * (work.of(loop.body) / self.speedup(loop))
-        is_short = loop.extent.op == "const" and loop.extent.attr < _FEWEST_ITERATIONS_FOR_THREADS
-        if is_short and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
+        if _is_short(loop) and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
             return None
         partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
         chunks = minimum(_as_count(cycles / (CHUNK_CYCLES + 2 * _as_float(partial_bytes))), MOST_CHUNKS)
@@ -189,11 +188,14 @@ class _Scheduler(Rewriter):
         return counted(size, Order.PARALLEL, lanes=min(lanes, size.attr) if size.op == "const" else lanes)
 
 
+def _is_short(loop: ir.Loop) -> bool:
+    return loop.extent.op == "const" and loop.extent.attr < _FEWEST_ITERATIONS_FOR_THREADS
+
+
 def _has_long_parallel_loop(block: Sequence[Statement]) -> bool:
     """Whether the block starts a parallel loop, outside any sequential one, with room for many chunks."""
     loops = [x for x in block if isinstance(x, ir.Loop) and x.order is Order.PARALLEL]
-    is_long = lambda loop: loop.extent.op != "const" or loop.extent.attr >= _FEWEST_ITERATIONS_FOR_THREADS
-    return any(is_long(loop) or _has_long_parallel_loop(loop.body) for loop in loops)
+    return any(not _is_short(loop) or _has_long_parallel_loop(loop.body) for loop in loops)
 
 
 def schedule(function: Function, target: Target) -> Function:

@@ -6,7 +6,7 @@ Branches and inner loops that differ between lanes run under a mask, and only wh
 
 import contextlib
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from anyshape.core.dtypes import BOOL, INT64, identity
@@ -30,7 +30,7 @@ def update(buffer: Buffer, index: ir.Index, value: Value, combine: str | None) -
 
 
 class Lanes(Rewriter):
-    """Emits a loop's body for `width` iterations. The buffers of `sums` have a partial result in each lane."""
+    """Emits a loop's body for `width` iterations. The buffers of `sums` hold a result for each lane."""
 
     def __init__(
         self, outer: Rewriter, width: int, mask: Value | None, sums: dict[Buffer, Buffer], sum_width: int
@@ -43,7 +43,7 @@ class Lanes(Rewriter):
 
     def get(self, value: Value) -> Value:
         new: Any = super().get(value)
-        return new.whole() if isinstance(new, Linear) else new  # type: ignore[no-any-return]
+        return new.whole() if isinstance(new, Linear) else new
 
     def wide(self, value: Value) -> Value:
         return splat(self.get(value), self.width)
@@ -153,8 +153,11 @@ class Lanes(Rewriter):
     def while_any(self, flags: Buffer) -> Iterator[None]:
         """A loop for the lanes whose entry of `flags` is true."""
         again = builder.alloc(BOOL, [1])
-        current = lambda: builder.load(flags, (const(0),), self.width)
-        look = lambda: builder.store(again, (const(0),), any_lane(only_active(current(), self.mask, False)))
+        current: Callable[[], Value] = lambda: builder.load(flags, (const(0),), self.width)
+
+        def look() -> None:
+            builder.store(again, (const(0),), any_lane(only_active(current(), self.mask, False)))
+
         look()
         with builder.while_flag(again):
             with self.restricted(current()):

@@ -1,7 +1,7 @@
 """The thread pool, written with the loop IR's builder.
 
-The caller of a job takes tasks too, so it never waits for a worker to wake. Workers spin briefly between jobs and
-then sleep. One job has the pool at a time; a caller that finds it busy does all of its own tasks.
+The caller of a job takes tasks too, so it never waits for a worker to wake. Workers spin briefly between jobs
+and then sleep. One job has the pool at a time; a caller that finds it busy does all of its own tasks.
 """
 
 import ctypes
@@ -76,7 +76,7 @@ def take_tasks(job: Value, workspace: Value) -> None:
 
 def work(worker: Value) -> None:
     workspace, last_job, spins = call_c("anyshape.new_workspace"), variable(0), variable(0)
-    is_new = lambda state: ne(state & _OPEN, 0) & ne(state >> 32, last_job.value)
+    is_new: Callable[[Value], Value] = lambda state: ne(state & _OPEN, 0) & ne(state >> 32, last_job.value)
     with as_long_as(lambda: const(True, BOOL)):
         state = read(_POOL, _STATE)
         with when(is_new(state)), when(eq(compare_and_swap(_POOL, _STATE, state, state + 1), state)):

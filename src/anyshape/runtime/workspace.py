@@ -84,10 +84,8 @@ def new_workspace() -> Value:
     return workspace
 
 
-@ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
-def _into_python(context: Any, site: int, words: Any) -> int:
-    result: int = context.handle(site, words)
-    return result
+_Handler = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
+_into_python = _Handler(lambda context, site, words: context.handle(site, words))
 
 
 def call_python(workspace: Value, site: Value, words: Value) -> Value:

@@ -53,7 +53,7 @@ class BatchTrace(Trace):
 def batch(
     function: Callable[..., Sequence[Array]], args: Sequence[Array], batched: Sequence[bool]
 ) -> tuple[list[Array], list[bool]]:
-    """Map `function` over the first axis of the `batched` arguments. Also say which results have that axis."""
+    """Map `function` over the first axis of the `batched` arguments. Say which results have that axis."""
     trace = BatchTrace()
     with trace:
         return trace.unwrap(function(*trace.wrap(args, batched)))
@@ -68,7 +68,7 @@ def batch_program(
     program: Program, count: Dim, batched: Sequence[bool], forced: Sequence[bool]
 ) -> tuple[Program, list[bool]]:
     """The program for `count` items, and which outputs are batched. The `forced` ones always are."""
-    given = []
+    given: list[list[bool]] = []
 
     def vectorised(*args: Array) -> list[Array]:
         results, has_axis = batch(lambda *xs: evaluate(program, xs), args, batched)

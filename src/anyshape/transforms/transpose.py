@@ -58,7 +58,7 @@ def transpose(
 
 @memoized
 def transpose_program(program: Program, linear: Sequence[bool], nonzero: Sequence[bool]) -> Program:
-    """A program of the other inputs and the `nonzero` cotangents, for the cotangents of the `linear` inputs."""
+    """A program of the other inputs and the `nonzero` cotangents, for the `linear` inputs' cotangents."""
     linear_types, other_types = partition(program.in_types, linear)
     count = len(other_types)
 

@@ -7,6 +7,7 @@ import anyshape.numpy as xp
 from anyshape.core import Ragged
 from anyshape.numpy import _methods
 
+from ..vmap import vmap
 from . import formats, methods
 from .construct import ragged
 
@@ -19,7 +20,7 @@ def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Ragged, Any], A
 
 def _operators() -> dict[str, Any]:
     binary = {op: getattr(xp, name) for op, name in _methods.ARITHMETIC.items()}
-    binary["matmul"] = lambda x, y: methods.vmap(
+    binary["matmul"] = lambda x, y: vmap(
         xp.matmul, tuple(0 if isinstance(z, Ragged) else None for z in (x, y))
     )(x, y)
     members = {f"__{op}__": function for op, function in binary.items()}

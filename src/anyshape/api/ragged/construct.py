@@ -59,7 +59,7 @@ def _as_arrays(items: list[Any]) -> list[Any]:
         for item in items
     ]
     model = next((x for x, blank in zip(arrays, is_blank) if not blank), arrays[0])
-    nothing = Concrete(np.zeros((0, *model.shape[1:]), model.dtype))  # type: ignore[arg-type]
+    nothing = Concrete(np.zeros((0, *model.shape[1:]), model.dtype))
     arrays = [nothing if blank else x for x, blank in zip(arrays, is_blank)]
     return arrays if any(isinstance(x, Tracer) for x in arrays) else [x.data for x in arrays]
 
@@ -96,14 +96,14 @@ def _explain_mismatch(arrays: list[Any], item_shape: list[Any]) -> None:
             size not in (None, own) for size, own in zip(item_shape, x.shape)
         ):
             raise ShapeError(
-                f"Item {number} has shape {x.shape} and item 0 has {arrays[0].shape}. Items must have one rank, and "
-                "may differ only along the axes given as axes=."
+                f"Item {number} has shape {x.shape} and item 0 has {arrays[0].shape}. Items must have one "
+                "rank, and may differ only along the axes given as axes=."
             ) from None
 
 
 def _of_tracers(arrays: list[Any], varying: list[int], item_shape: list[Any]) -> Ragged:
     def flat(x: Array) -> Array:
-        problem = f"The items of a Ragged may differ only along axes {varying}, unlike {arrays[0].shape} and {x.shape}"
+        problem = f"Ragged items may differ only along axes {varying}, unlike {arrays[0].shape} and {x.shape}"
         wanted = [
             own if size is None else size for size, own in zip(item_shape, x.shape + (0,) * len(item_shape))
         ]

@@ -67,7 +67,10 @@ def _integer_vector(given: Any, name: str) -> Array:
 
 
 def from_offsets(values: Any, offsets: Any) -> Ragged:
-    """The batch whose item `i` is `values[offsets[i]:offsets[i + 1]]`. The offsets rise from 0 to `len(values)`."""
+    """The batch whose item `i` is `values[offsets[i]:offsets[i + 1]]`.
+
+    The offsets rise from 0 to `len(values)`.
+    """
     rows, starts = xp.asarray(values), _integer_vector(offsets, "offsets")
     if not rows.ndim:
         raise ShapeError("The values of a Ragged need at least one axis.")
@@ -82,7 +85,10 @@ def from_offsets(values: Any, offsets: Any) -> Ragged:
 
 
 def sizes_only(sizes: Sequence[Array]) -> Ragged:
-    """A batch with no elements. Mapped beside others, its items carry the sizes, as the start of their shape."""
+    """A batch with no elements.
+
+    Mapped beside others, its items carry the sizes, as the start of their shape.
+    """
     return assemble(xp.zeros(0), sizes, [*[None] * len(sizes), 0])
 
 

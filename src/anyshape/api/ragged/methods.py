@@ -29,7 +29,7 @@ def _item_from(batch: Ragged, start: Any, sizes: Sequence[Any]) -> Array:
     return reshape(picked, shape_of_item(batch, sizes))
 
 
-def getitem(batch: Ragged, index: Any) -> Array | Ragged:
+def getitem(batch: Ragged, index: Any) -> Any:
     """An integer gives an item. A slice, an array of integers or a mask gives a batch."""
     if isinstance(index, tuple) or index is None or index is Ellipsis:
         raise IndexError("A Ragged takes one index, which picks items. To index within each item, use vmap.")
@@ -44,7 +44,7 @@ def getitem(batch: Ragged, index: Any) -> Array | Ragged:
     if state.trace.is_staged or not isinstance(starts, Concrete):
         return vmap(lambda start, carrier: _item_from(batch, start, carrier.shape[:-1]))(
             starts, sizes_only(vectors)
-        )  # type: ignore[no-any-return]
+        )
     counts = np.asarray(rows_in_items(batch, vectors))
     shifts = np.repeat(np.asarray(starts) - (np.cumsum(counts) - counts), counts)
     rows = gather(values(batch), [Concrete(shifts + np.arange(len(shifts)))])
@@ -54,7 +54,9 @@ def getitem(batch: Ragged, index: Any) -> Array | Ragged:
 def elementwise(function: Callable[..., Any], args: Sequence[Any]) -> Any:
     """Apply an elementwise `function`. An array broadcasts against the batch's `shape`, as in NumPy."""
     batch = next(x for x in args if isinstance(x, Ragged))
-    operands = [x if isinstance(x, Ragged | int | float | complex) else xp.asarray(x) for x in args]
+    operands: list[Any] = [
+        x if isinstance(x, Ragged | int | float | complex) else xp.asarray(x) for x in args
+    ]
     is_alike = lambda x: (
         x.item_shape == batch.item_shape if isinstance(x, Ragged) else not getattr(x, "shape", ())
     )

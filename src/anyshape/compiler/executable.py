@@ -8,18 +8,32 @@ from typing import Any
 import numpy as np
 
 from anyshape import config, dims
-from anyshape.codegen.machine import host_target
+from anyshape.codegen.emit import emit_module
+from anyshape.codegen.machine import assembly, host_target
 from anyshape.core import Data, Program, memoized
 from anyshape.core.checker import check_program
 from anyshape.core.structure import structure_of
-from anyshape.runtime.loaded import Loaded
+from anyshape.loops.ir import Function
+from anyshape.loops.pipeline import optimize
+from anyshape.runtime.loaded import Image, Loaded, image_of
 
 from .lower import is_known_to_caller, lower
+from .persist import persisted
 from .simplify import simplify
 
 _MOST_CACHED = 256
 _cache: OrderedDict[Hashable, "Executable"] = OrderedDict()
 _cache_lock = threading.Lock()
+
+
+def _optimized_loops(program: Program) -> tuple[Function, list[Data]]:
+    function, constants = lower(program, host_target())
+    return optimize(function, host_target()), constants
+
+
+def _generate(program: Program) -> tuple[Image, list[Data]]:
+    function, constants = _optimized_loops(program)
+    return image_of(emit_module(function)), constants
 
 
 class Executable:
@@ -29,9 +43,16 @@ class Executable:
         self.program = simplify(program)
         if config.check_ir:
             check_program(self.program)
-        function, constants = lower(self.program, host_target())
+        image, constants = persisted(_generate, self.program)
         self.constants = [np.require(x, requirements="CA") for x in constants]
-        self.loaded = Loaded(function)
+        self.loaded = Loaded(image)
+
+    def loops(self) -> Function:
+        """The loop IR, made again: it is too large to keep."""
+        return _optimized_loops(self.program)[0]
+
+    def assembly(self) -> str:
+        return assembly(emit_module(self.loops()).text, host_target())
 
     def at_sizes(self, sizes: Sequence[int]) -> Callable[[list[Data]], list[Data]]:
         """The function from inputs to outputs, for these values of the program's symbols."""

@@ -63,35 +63,44 @@ def _array_constants(program: Program) -> list[Data]:
     return list({id(x.data): x.data for x in atoms if isinstance(x, Concrete) and x.shape}.values())
 
 
-def _call_python(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> Any:
-    """The rule for a primitive that has none: compiled code calls its `compute`."""
-    primitive, symbols = equation.primitive, equation.symbols()
-    types = [atom.type for atom in (*equation.inputs, *equation.outputs)]
+class _Compute:
+    """Runs an equation in Python, given the addresses of its arrays and the values of its symbols."""
 
-    def compute(words: Sequence[int]) -> None:
-        sizes = {symbol: words[len(types) + k] for k, symbol in enumerate(symbols)}
+    def __init__(self, equation: Equation) -> None:
+        self.equation, self.symbols = equation, equation.symbols()
+        self.types = [atom.type for atom in (*equation.inputs, *equation.outputs)]
+
+    def __call__(self, words: Sequence[int]) -> None:
+        primitive, count, types = self.equation.primitive, len(self.equation.inputs), self.types
+        sizes = {symbol: words[len(types) + k] for k, symbol in enumerate(self.symbols)}
         shapes: list[Any] = [type_.with_sizes(sizes).shape for type_ in types]
         arrays = [
             array_at(words[k], shape, type_.dtype) for k, (shape, type_) in enumerate(zip(shapes, types))
         ]
         values = quietly(
             primitive.compute,
-            *(x.copy() for x in arrays[: len(operands)]),
-            **params_with_sizes(params, sizes),
+            *(x.copy() for x in arrays[:count]),
+            **params_with_sizes(self.equation.params, sizes),
         )
-        for result, value in zip(arrays[len(operands) :], primitive.as_list(values), strict=True):
+        for result, value in zip(arrays[count:], primitive.as_list(values), strict=True):
             if np.shape(value) != result.shape:
                 raise ShapeError(
                     f"{primitive} returned shape {np.shape(value)}, but declared {result.shape}."
                 )
             result[...] = value
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Compute, (self.equation,)
+
+
+def _call_python(scope: Scope, equation: Equation, *operands: Tensor, **params: Any) -> Any:
+    """The rule for a primitive that has none: compiled code calls its `compute`."""
+    compute = _Compute(equation)
     results = [temporary(var.type.dtype, scope.shape(var.type)) for var in equation.outputs]
     addresses = [x.address for x in (*map(contiguous, operands), *results)]
-    loops.call(
-        compute, [*addresses, *(scope.sizes[symbol] for symbol in symbols)], equation.effect is Effect.OUTPUT
-    )
-    return results if primitive.multiple_results else results[0]
+    sizes = [scope.sizes[symbol] for symbol in compute.symbols]
+    loops.call(compute, [*addresses, *sizes], equation.effect is Effect.OUTPUT)
+    return results if equation.primitive.multiple_results else results[0]
 
 
 def lower(program: Program, target: Target) -> Lowered:

@@ -1,7 +1,7 @@
 """Finds the routines of SciPy's BLAS and LAPACK, at the first call that needs one.
 
-Importing `scipy.linalg` takes longer than compiling most programs, and a program with run-time sizes may never
-meet a large matrix. So compiled code calls through a word that at first leads back to Python.
+Importing `scipy.linalg` takes longer than compiling most programs, and a program with run-time sizes may
+never meet a large matrix. So compiled code calls through a word that at first leads back to Python.
 """
 
 import ctypes
@@ -45,8 +45,8 @@ def _find(name: str) -> int:
 
 
 @functools.cache
-def routine(name: str, arity: int) -> Native:
-    """A routine such as "dgetrf", all of whose arguments are pointers. Its integers have 32 bits."""
+def _word(name: str, arity: int) -> tuple[ctypes.c_void_p, Any]:
+    """The word that code calls through, and the stub that it first leads to, which must be kept alive."""
     prototype, word = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arity), ctypes.c_void_p()
 
     def first_call(*pointers: int) -> None:
@@ -55,5 +55,13 @@ def routine(name: str, arity: int) -> Native:
 
     stub = prototype(first_call)
     word.value = _address(stub)
-    # The default argument keeps the stub alive for as long as code can reach it.
-    return Native(f"blas.{name}", lambda _=stub: ctypes.addressof(word), is_indirect=True)  # type: ignore[misc]
+    return word, stub
+
+
+def _address_of_word(name: str, arity: int) -> int:
+    return ctypes.addressof(_word(name, arity)[0])
+
+
+def routine(name: str, arity: int) -> Native:
+    """A routine such as "dgetrf", all of whose arguments are pointers. Its integers have 32 bits."""
+    return Native(f"blas.{name}", functools.partial(_address_of_word, name, arity), is_indirect=True)

@@ -26,10 +26,10 @@ def process_symbol(name: str) -> int:
     return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
 
 
-def link(module: Module, exports: Iterable[str], resolve: Callable[[str], int], level: int = 2) -> Any:
-    """The loaded module, which maps each export to its address and is unloaded when it is dropped."""
-    library = llvm.JITLibraryBuilder().add_object_img(object_code(module.text, host_target(), level))
-    for name in module.imports:
+def link(code: bytes, imports: Iterable[str], exports: Iterable[str], resolve: Callable[[str], int]) -> Any:
+    """The loaded object file, which maps each export to its address and is unloaded when it is dropped."""
+    library = llvm.JITLibraryBuilder().add_object_img(code)
+    for name in imports:
         library.import_symbol(name, resolve(name))
     for name in exports:
         library.export_symbol(name)
@@ -38,6 +38,6 @@ def link(module: Module, exports: Iterable[str], resolve: Callable[[str], int], 
 
 def link_for_good(module: Module, exports: Iterable[str], resolve: Callable[[str], int]) -> dict[str, int]:
     """The addresses in a module of the runtime. It is small, so compile time matters more than its speed."""
-    library = link(module, exports, resolve, level=0)
+    library = link(object_code(module.text, host_target(), level=0), module.imports, exports, resolve)
     library.detach()
     return {name: library[name] for name in exports}

@@ -4,16 +4,15 @@ import ctypes
 import struct
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from anyshape.codegen import abi
-from anyshape.codegen.emit import emit_module
-from anyshape.codegen.machine import host_target
+from anyshape.codegen.emit import Module
+from anyshape.codegen.machine import host_target, object_code
 from anyshape.core import Data
-from anyshape.loops.ir import Function
-from anyshape.loops.pipeline import optimize
+from anyshape.loops.ir import Native
 
 from . import threads, workspace
 from .linker import link
@@ -42,23 +41,35 @@ class Context:
             return 0
 
 
+class Image(NamedTuple):
+    """An object file, with all that is needed to load it in any process."""
+
+    code: bytes
+    imports: list[str]
+    natives: dict[str, Native]
+    sites: list[Any]
+
+
+def image_of(module: Module) -> Image:
+    return Image(object_code(module.text, host_target()), list(module.imports), module.natives, module.sites)
+
+
 class Loaded:
-    def __init__(self, function: Function) -> None:
-        self.function = optimize(function, host_target())
-        self.module = emit_module(self.function)
+    def __init__(self, image: Image) -> None:
+        self.natives, self.sites = image.natives, image.sites
         with _loading:
-            self._library = link(self.module, ["main"], self._resolve)
+            self._library = link(image.code, image.imports, ["main"], self._resolve)
             self.enter, self.address = workspace.entry_point(), self._library["main"]
-        self.calls_python = "anyshape.call_python" in self.module.imports
+        self.calls_python = "anyshape.call_python" in image.imports
 
     def _resolve(self, name: str) -> int:
-        if name in self.module.natives:
-            return self.module.natives[name].address()
+        if name in self.natives:
+            return self.natives[name].address()
         return workspace.addresses().get(name) or threads.addresses()[name]
 
     def __call__(self, *arrays: Data) -> dict[int, Data]:
         """Run on the vector of sizes and the arguments. Return the outputs that the function allocated."""
-        context = Context(self.module.sites)
+        context = Context(self.sites)
         self.settle(self.enter(self.address, context, *arrays), context, arrays)
         return context.results
 
@@ -73,7 +84,7 @@ class Loaded:
             raise context.error
         if site == abi.OUT_OF_MEMORY:
             raise MemoryError(f"Cannot allocate {values[0]:,} bytes for an intermediate array.")
-        raise self.module.sites[site].exception(values, item if item >= 0 else None)
+        raise self.sites[site].exception(values, item if item >= 0 else None)
 
 
 def array_at(address: int, shape: Sequence[int], dtype: Any) -> Data:

@@ -88,6 +88,8 @@ class Space(enum.Enum):
     RESULT = "result"
     """An output whose size the caller does not know, so the function asks for its memory."""
     LOCAL = "local"
+    SHARED = "shared"
+    """On a GPU, local to a block of threads rather than to one of them."""
 
 
 @dataclass(eq=False, slots=True)

@@ -107,9 +107,18 @@ def _start(r: Array) -> _Iterate:
     return _Iterate(x, floor, xp.zeros((), np.int32), xp.zeros((), bool))
 
 
+def _pivoted_qr(a: Array) -> tuple[Array, Array, Array]:
+    """Rounding turns the range of a tall matrix by eps times its condition number, and no later step turns it
+    back. So that range is found in double precision.
+    """
+    precise = a.dtype if a.shape[0] == a.shape[1] else np.promote_types(a.dtype, np.float64)
+    q, r, order = qr(a.astype(precise), pivoting=True)
+    return q.astype(a.dtype), r.astype(a.dtype), order
+
+
 def _decompose(a: Array, limit: int) -> Polar:
     a, unit = normalized(a)
-    q, r, order = qr(a, pivoting=True)
+    q, r, order = _pivoted_qr(a)
     size = a.shape[1]
     start = _start(block(r, size, size))
     x, _, iterations, converged = while_loop(lambda s: ~s.converged & (s.iterations < limit), _step, start)

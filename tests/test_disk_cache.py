@@ -221,9 +221,8 @@ def test_a_full_disk_costs_only_time():
 def test_a_read_only_folder_still_serves():
     def use():
         disk_cache._toolchain()
-        if (
-            os.geteuid() == 0
-        ):  # Nothing is read-only to root, and no other user may be able to read the sources.
+        # Nothing is read-only to root, and another user may be unable to read the sources.
+        if os.geteuid() == 0:
             disk_cache._is_running_its_sources = lambda: True
             os.setuid(NOBODY)
         with tempfile.TemporaryDirectory(dir="/tmp") as folder:

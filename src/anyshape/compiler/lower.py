@@ -103,12 +103,12 @@ def _call_python(scope: Scope, equation: Equation, *operands: Tensor, **params: 
     return results if equation.primitive.multiple_results else results[0]
 
 
-def lower(program: Program, target: Target) -> Lowered:
+def lower(program: Program, target: Target, gpu: Any = None) -> Lowered:
     sizes, data = {symbol: Value("size", (), INT64) for symbol in program.symbols}, _array_constants(program)
     positions = iter(range(2**62))
     with builder.function_body() as body:
         constants: dict[int, Tensor] = {}
-        scope = Scope(Context(target, constants, _call_python), sizes)
+        scope = Scope(Context(target, constants, _call_python, gpu), sizes)
         argument = lambda type_, space: array(type_.dtype, scope.shape(type_), space, next(positions))
         inputs = [argument(type_, Space.INPUT) for type_ in program.in_types]
         constants.update({id(x): argument(ArrayType(x.shape, x.dtype), Space.INPUT) for x in data})

@@ -9,9 +9,8 @@ from anyshape import loops
 from anyshape.core import Atom, Equation, Failure, dtypes
 from anyshape.core.sizes import define_p, guard_p, size_p
 from anyshape.dims import Dim, Shape, Symbol
-from anyshape.loops import Dense, Index, Scalar, Value, View, fill, loop, nest, number, parallel, variable
-from anyshape.loops.arithmetic import combined
-from anyshape.loops.schedule import SUM_BLOCK
+from anyshape.kernels import prefix
+from anyshape.loops import Dense, Index, Value, View, fill, loop, nest, number, parallel, variable
 from anyshape.loops.views import flat_position
 from anyshape.ops import indexing, indexmap, reduction
 
@@ -186,36 +185,13 @@ def _lines(result: View, axis: int) -> Iterator[Callable[[Value], Index]]:
         yield lambda position, others=others: (*others[:axis], position, *others[axis:])  # type: ignore[misc]
 
 
-def _combined(combine: str, old: Scalar, new: Scalar) -> Scalar:
-    if isinstance(old, loops.Complex):
-        return old + new if combine == "sum" else old * new
-    return combined(combine, old, new)
-
-
 @lowers(reduction.prefix_p)
 def _prefix(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axis: int, reverse: bool) -> Tensor:
-    result, length, start = (
-        scope.allocate(equation.outputs[0]),
-        x.shape[axis],
-        number(dtypes.identity(combine, x.dtype), x.dtype),
-    )
-    is_blocked = (
-        combine == "sum" and dtypes.is_inexact(x.dtype) and (length.known is None or length.known > SUM_BLOCK)
-    )
+    result, length = scope.allocate(equation.outputs[0]), x.shape[axis]
     for at in _lines(result, axis):
-        # A long running sum restarts in each block, so that its error does not grow with its length.
-        before, error = variable(start), variable(start)
-        for block in loop(loops.ceil_divide(length, SUM_BLOCK) if is_blocked else 1):
-            running, base = variable(error.value if is_blocked else start), before.value
-            for step in loop(loops.minimum(length - block * SUM_BLOCK, SUM_BLOCK) if is_blocked else length):
-                position = step + block * SUM_BLOCK
-                index = at(length - 1 - position if reverse else position)
-                running.value = _combined(combine, running.value, x[index])
-                result[index] = base + running.value if is_blocked else running.value
-            if is_blocked:
-                before.value = base + running.value
-                lost = running.value - (before.value - base)
-                error.value = loops.select(loops.eq(lost - lost, 0), lost, 0)
+        place = lambda index, at=at: at(length - 1 - index[0] if reverse else index[0])
+        line, terms = (y.mapped([length], place, [0]) for y in (result, x))
+        (scope.context.gpu or prefix).running_totals(line, terms.__getitem__, combine)
     return result
 
 

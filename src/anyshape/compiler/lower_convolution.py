@@ -91,7 +91,10 @@ def _tiled(scope: Scope, x: Dense, w: Tensor, axes: Sequence[Axis], shape: Seque
     for group in parallel(groups, lanes=1):
         element = lambda at, start=group * pitch[0]: pixels[start + row_offset(at[0]) + column_offset(at[1])]
         patches = Lazy(x.dtype, (height, depth), element, (0, 1))
-        matmul(products.item(group), patches, weights.item(group), False, scope.context.target)
+        if gpu := scope.context.gpu:
+            gpu.matmul(products.item(group), patches, weights.item(group), False)
+        else:
+            matmul(products.item(group), patches, weights.item(group), False, scope.context.target)
     return result
 
 

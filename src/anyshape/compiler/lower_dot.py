@@ -74,6 +74,9 @@ def _dot(
             var, [out.index(label) for label in (*batch, *(k for k in out if k not in batch))]
         )
     products = _grouped(result, out, [*each, rows, columns])
+    if gpu := scope.context.gpu:
+        gpu.matmul(products, x, y, total is not None)
+        return None if total else result
     index: Index
     for index in nest(products.shape[:-2]):
         matmul(products.item(*index), x.item(*index), y.item(*index), total is not None, scope.context.target)

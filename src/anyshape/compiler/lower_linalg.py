@@ -43,8 +43,11 @@ def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
     return on_one_thread() if size.known is None else contextlib.nullcontext()
 
 
-def _libraries(name: str, size: Value, is_short: bool = True) -> Iterator[Any]:
+def _libraries(scope: Scope, name: str, size: Value, is_short: bool = True) -> Iterator[Any]:
     """Our kernels and then LAPACK, each in the branch for its sizes. A constant size takes only one."""
+    if scope.context.gpu:
+        yield from scope.context.gpu.libraries(size)
+        return
     is_large = _is_large(name, size)
     if is_large.known is not True:
         with when(~is_large), _without_threads(size) if is_short else contextlib.nullcontext():
@@ -84,7 +87,7 @@ def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
     result = scope.allocate(var) if var.type.ndim == 2 and _is_large("cholesky", size).known else None
     factor = result if isinstance(result, Dense) else matrix(a.dtype, size, size)
     is_definite = variable(const(True, dtypes.BOOL))
-    for library in _libraries("cholesky", size):
+    for library in _libraries(scope, "cholesky", size):
         is_definite.value = library.cholesky(a, factor)
     with when(~is_definite.value):
         for i in loop(size):
@@ -106,7 +109,7 @@ def _triangular_solve(
                 kernels.solve_column(a, b, x, j, **options)
         return [x]
     a = a if isinstance(a, Dense) else copy_of(a)
-    for library in _libraries("solve_triangular", size, is_short=False):
+    for library in _libraries(scope, "solve_triangular", size, is_short=False):
         library.solve_triangular(a, b, x, **options)
     return [x]
 
@@ -115,7 +118,7 @@ def _triangular_solve(
 @_each_member
 def _lu(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
     packed, pivots = _workspace(a), array(linalg.lu.INT32, [minimum(*a.shape)])
-    for library in _libraries("lu", pivots.shape[0]):
+    for library in _libraries(scope, "lu", pivots.shape[0]):
         library.lu(packed, pivots)
     return [packed, pivots]
 
@@ -136,9 +139,9 @@ def _upper_adjugate(scope: Scope, equation: Equation, upper: Tensor) -> list[Ten
     return [result]
 
 
-def _reflected(a: Tensor, order: View | None = None, q: View | None = None) -> list[Tensor]:
+def _reflected(scope: Scope, a: Tensor, order: View | None = None, q: View | None = None) -> list[Tensor]:
     packed, weights = _workspace(a), array(a.dtype, [minimum(*a.shape)])
-    for library in _libraries("qr", weights.shape[0]):
+    for library in _libraries(scope, "qr", weights.shape[0]):
         library.qr(packed, weights, order)
         if q:
             library.form_q(packed, weights, q)
@@ -148,7 +151,7 @@ def _reflected(a: Tensor, order: View | None = None, q: View | None = None) -> l
 @lowers(linalg.qr.reflectors_p)
 @_each_member
 def _reflectors(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    return _reflected(a)
+    return _reflected(scope, a)
 
 
 @lowers(linalg.qr.qr_p)
@@ -156,7 +159,9 @@ def _reflectors(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
 def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bool) -> list[Tensor]:
     of_q, of_r = (scope.shape(var.type)[-2:] for var in equation.outputs[:2])
     q, orders = matrix(a.dtype, *of_q), [array(linalg.lu.INT32, a.shape[1:])] * pivoting
-    packed = _reflected(a, *orders, q=q if scope.uses[equation.outputs[0]] else None)[0]
+    packed = _reflected(
+        scope, a, orders[0] if pivoting else None, q if scope.uses[equation.outputs[0]] else None
+    )[0]
     return [
         q,
         combining(a.dtype, of_r, lambda ij: select(ij[0] > ij[1], 0, packed[ij]), [packed], 1),
@@ -173,7 +178,7 @@ def _diagonalize(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) 
         array(dtypes.real_of(a.dtype), a.shape[:1]),
         matrix(a.dtype, *a.shape),
     )
-    for library in _libraries("eigh", a.shape[0]):
+    for library in _libraries(scope, "eigh", a.shape[0]):
         library.eigh(work, values, basis if vectors_wanted else None)
     return [values, *[basis] * vectors]
 
@@ -200,7 +205,7 @@ def _decompose(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) ->
         array(dtypes.real_of(a.dtype), [count]),
     )
     u, vh = matrix(a.dtype, longer, count), matrix(a.dtype, count, count)
-    for library in _libraries("svd", count):
+    for library in _libraries(scope, "svd", count):
         library.svd(
             work, values, *((u, vh) if any(map(scope.uses.get, equation.outputs[1:])) else (None, None))
         )

@@ -146,6 +146,7 @@ class _Items:
     def __init__(self, scope: Scope, body: Program, vectors: Sequence[Tensor], count: Value) -> None:
         self.scope, self.count = scope, count
         self.vectors = dict(zip(body.symbols, map(rereadable, vectors)))
+        self.kernels = scope.context.gpu or batching
         self.offsets: dict[Dim, tuple[Dense, Value]] = {}
 
     def sizes(self, item: Value) -> dict[Symbol, Value]:
@@ -161,7 +162,7 @@ class _Items:
         """
         factor, unit = _factored(size)
         if unit not in self.offsets:
-            self.offsets[unit] = batching.offsets(
+            self.offsets[unit] = self.kernels.offsets(
                 self.count, lambda item: self.scope.size(unit, self.sizes(item))
             )
         return self.offsets[unit][1] * factor
@@ -189,7 +190,7 @@ def _parallel_map(scope: Scope, equation: Equation, *args: Tensor, **params: Any
         if role is Role.PACKED:
             items.prepare(type_.size)
     means = {symbol: items.prepare(symbol.size) // maximum(count, 1) for symbol in body.symbols}
-    order = batching.longest_first(count, items.extent) if vectors else None
+    order = items.kernels.longest_first(count, items.extent) if vectors else None
     reports_item = body.effect >= Effect.CHECK and not builder.in_attempt()
     # What the user sees happens in the order of the items.
     for turn in parallel(count, reduces=runs.sums):

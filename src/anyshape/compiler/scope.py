@@ -51,6 +51,8 @@ class Context(NamedTuple):
     target: Target
     constants: Mapping[int, Tensor]
     fallback: Callable[..., Any]
+    gpu: Any = None
+    """For a GPU, the module `lower_gpu`. Its kernels replace those that are made for SIMD lanes or LAPACK."""
 
 
 class Scope:
@@ -150,7 +152,9 @@ class Scope:
 
     def _lower(self, equation: Equation) -> None:
         primitive, operands = equation.primitive, [self._read(atom) for atom in equation.inputs]
-        results = RULES.get(primitive, self.context.fallback)(self, equation, *operands, **equation.params)
+        gpu = self.context.gpu
+        rule = gpu.rule_for(primitive) if gpu else RULES.get(primitive, self.context.fallback)
+        results = rule(self, equation, *operands, **equation.params)
         depth = 1 + max((self._depths.get(var, 0) for var in equation.variables), default=0)
         for var, x in zip(equation.outputs, primitive.as_list(results), strict=True):
             if x is not None and (sink := self.sinks.get(var)):

@@ -30,7 +30,7 @@ from anyshape.loops import (
 )
 
 # Both are powers of two, so that no chunk straddles two merges.
-_RUN, _CHUNK = 32, 2048
+_RUN, CHUNK = 32, 2048
 _HIGHEST = 2**63 - 1
 
 
@@ -84,9 +84,9 @@ def _taken_from_left(keys: View, first: Value, middle: Value, end: Value, taken:
     return result
 
 
-def _merge(source: _Records, target: _Records, count: Value, width: Value) -> None:
+def _merge(source: _Records, target: _Records, count: Value, width: Value, most: int) -> None:
     """Merge each pair of sorted runs of `width` elements. It may read one key past the end."""
-    keys, length = source.keys, minimum(2 * width, _CHUNK)
+    keys, length = source.keys, minimum(2 * width, most)
     for chunk in parallel(ceil_divide(count, length), lanes=1):
         start = chunk * length
         first = start & -(2 * width)
@@ -100,7 +100,7 @@ def _merge(source: _Records, target: _Records, count: Value, width: Value) -> No
             left.value = i + convert(is_left, INT64)
 
 
-def argsort(keys: Sequence[Callable[[Value], Value]], result: View) -> None:
+def argsort(keys: Sequence[Callable[[Value], Value]], result: View, chunk: int = CHUNK) -> None:
     """Fill the vector `result` with the positions that sort by the first key, then by the next."""
     (count,) = result.shape
     columns = array(INT64, [len(keys), count])
@@ -124,6 +124,6 @@ def argsort(keys: Sequence[Callable[[Value], Value]], result: View) -> None:
             unsorted.keys[position] = columns[column, result[position] if len(keys) > 1 else position]
         _sort_runs(unsorted, after(const(0)), count)
         for done in loop(merges):
-            _merge(after(done), after(done + 1), count, const(_RUN) << done)
+            _merge(after(done), after(done + 1), count, const(_RUN) << done, chunk)
         for position in parallel(count):
             result[position] = after(merges).positions[position]

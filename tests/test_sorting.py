@@ -1,4 +1,4 @@
-"""The compiled sort, at the sizes where it merges runs and shares the work between threads."""
+"""The compiled sort, at the sizes where it changes its method or shares the work between threads."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 import anyshape as ax
 import anyshape.numpy as xp
 
-SIZES = [0, 1, 31, 32, 33, 64, 200, 2049, 4096, 70_001]
+SIZES = [0, 1, 2, 16, 17, 24, 25, 33, 200, 4095, 4096, 16_384, 16_385, 70_001]
 
 
 def with_ties_and_extremes(dtype, size):
@@ -51,3 +51,38 @@ def test_searchsorted_at_every_size():
             with_ties_and_extremes(np.float64, 99),
         )
         np.testing.assert_array_equal(search(table, values), np.searchsorted(table, values))
+
+
+SPREADS = {
+    "normal": lambda rng, size: rng.standard_normal(size),
+    "heavy tails": lambda rng, size: rng.standard_cauchy(size) ** 9,
+    "any bits": lambda rng, size: rng.integers(0, 2**64, size, np.uint64).view(float),
+    "clusters": lambda rng, size: rng.choice([-1e300, 1, 1e308], size) * (1 + 1e-14 * rng.random(size)),
+    "subnormal": lambda rng, size: rng.integers(-999, 999, size) * 5e-324,
+    "falling": lambda rng, size: 0.99 ** np.arange(size),
+    "constant": lambda rng, size: np.ones(size),
+}
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+def test_the_order_does_not_depend_on_how_the_keys_are_spread(spread):
+    both = ax.jit(lambda x, k: (xp.argsort(x), ax.lax.top_k(x, k.shape[0])[1]), shapes=["n", "k"])
+    for size in SIZES:
+        x = SPREADS[spread](np.random.default_rng(size), size)
+        falling = size - 1 - np.argsort(x[::-1], stable=True)[::-1]
+        for count in {0, min(3, size), size // 40, size}:
+            order, largest = both(x, np.zeros(count))
+            np.testing.assert_array_equal(order, np.argsort(x, stable=True))
+            np.testing.assert_array_equal(largest, falling[:count])
+
+
+@pytest.mark.parametrize("shape", [(3, 9), (7, 40), (1500, 101), (1, 140_000)])
+def test_sorted_values_keep_the_order_of_their_zeros(shape):
+    x = with_ties_and_extremes(np.float32, np.prod(shape)).reshape(shape)
+    order = np.argsort(x, stable=True)
+    want = np.take_along_axis(x, order, 1)
+    for sort in (xp.sort, ax.jit(xp.sort), ax.jit(xp.sort, shapes=["(m, n)"])):
+        np.testing.assert_array_equal(sort(x), want)
+        np.testing.assert_array_equal(np.signbit(sort(x))[want == 0], np.signbit(want)[want == 0])
+    np.testing.assert_array_equal(xp.argsort(x), order)
+    np.testing.assert_array_equal(ax.lax.top_k(x, 3)[0], want[:, :-4:-1])

@@ -9,7 +9,7 @@ from anyshape.dims import Dim
 from anyshape.numpy._joining import one_shape
 from anyshape.numpy._promotion import ArrayLike, DTypeLike
 from anyshape.numpy._sorting import sorting_order
-from anyshape.ops import indexing, indexmap, reduction
+from anyshape.ops import indexing, reduction
 
 
 def _reduce(operand: ArrayLike, combine: str, axes: Sequence[int]) -> Array:
@@ -112,5 +112,5 @@ def top_k(operand: ArrayLike, k: Dim, *, axis: int = -1, is_stable: bool = True)
     x, (count,) = xp.asarray(operand), as_shape(k)
     axis = as_axis(axis, x.ndim)
     require(count, "<=", x.shape[axis], "top_k cannot take {0} elements from an axis of {1}.")
-    order = indexmap.slice_axis(sorting_order([x], axis, descending=True), axis, 0, count)
+    order = sorting_order([x], axis, descending=True, count=count)
     return indexing.take_along(x, order, axis, unique=True), xp.astype(order, xp.int32)

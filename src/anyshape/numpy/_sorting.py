@@ -1,13 +1,17 @@
 """Sorting, and searching what is sorted."""
 
+import functools
+import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from anyshape import dims
-from anyshape.core import Array, Concrete, as_axis, dtypes, require, size_value
+from anyshape.api.jit import jit
+from anyshape.core import Array, Concrete, as_axis, dtypes, require, size_value, state
+from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 from anyshape.ops import elementwise, indexing, indexmap, reduction, sorting
 from anyshape.ops.choice import convert, where
@@ -18,16 +22,35 @@ from ._promotion import ArrayLike, operand, promote
 from ._shape import along, flip
 from ._ufunc import is_eager
 
+# From this many elements, an eager call is several times faster through our kernel than through NumPy's.
+_FEWEST_COMPILED = 1 << 17
 
-def sorting_order(keys: Sequence[Array], axis: int, descending: bool = False) -> Array:
+
+@functools.cache
+def _kernel(descending: bool, is_whole: bool) -> Callable[..., Array]:
+    order = lambda keys, like: sorting.argsort(keys, descending, None if is_whole else like.shape[0])
+    return jit(order, shapes=["(m, n)", "(k, 0)"])
+
+
+def _by_kernel(keys: Sequence[Array], descending: bool, count: Dim | None) -> Array:
+    """It is compiled once for all sizes."""
+    *batch, length = keys[0].shape
+    rows = [indexmap.reshape(key, (math.prod(batch), length)) for key in keys]
+    order = _kernel(descending, count is None)(rows, np.empty((int(count or 0), 0)))
+    return indexmap.reshape(order, (*batch, order.shape[1]))
+
+
+def sorting_order(
+    keys: Sequence[Array], axis: int, descending: bool = False, count: Dim | None = None
+) -> Array:
     """The positions along `axis` that sort by the first key, then by the next. Ties keep their order."""
     last = keys[0].ndim - 1
-    if descending:
-        return keys[0].shape[axis] - 1 - flip(sorting_order([flip(key, axis) for key in keys], axis), axis)
     parts = [
         (elementwise.real(key), elementwise.imag(key)) if key.dtype.kind == "c" else (key,) for key in keys
     ]
-    order = sorting.argsort([indexmap.move_axis(part, axis, last) for both in parts for part in both])
+    rows = [indexmap.move_axis(part, axis, last) for both in parts for part in both]
+    is_worth_compiling = is_eager(rows[0]) and rows[0].size >= _FEWEST_COMPILED and not state.jit_is_disabled
+    order = (_by_kernel if is_worth_compiling else sorting.argsort)(rows, bool(descending), count)
     return indexmap.move_axis(order, last, axis)
 
 
@@ -36,15 +59,6 @@ def _check_options(kind: str | None, order: None) -> None:
         raise ValueError(
             f"Every sort is stable and by value, so kind={kind!r} and order={order!r} mean nothing."
         )
-
-
-def _sorted_by_numpy(x: Array, axis: int) -> Array:
-    """NumPy's unstable sort is much the faster, and could differ only in the order of 0.0 and -0.0."""
-    rows = np.moveaxis(x.concrete("sort"), axis, -1)
-    result = np.sort(rows)
-    if x.dtype.kind == "f":
-        result[result == 0] = rows[rows == 0]
-    return Concrete(np.moveaxis(result, -1, axis), x.weak_type)
 
 
 def sort(
@@ -59,9 +73,11 @@ def sort(
     """`a` sorted along `axis`, with NaN as the largest. It is stable whatever `kind` and `stable` allow."""
     _check_options(kind, order)
     x, axis = along(a, axis)
-    if is_eager(x) and x.dtype.kind in elementwise.ORDERED and not descending:
-        return _sorted_by_numpy(x, axis)
-    return indexing.take_along(x, sorting_order([x], axis, descending), axis, unique=True)
+    if x.dtype.kind == "c":
+        return indexing.take_along(x, sorting_order([x], axis, descending), axis, unique=True)
+    rows = indexmap.move_axis(x, axis, x.ndim - 1)
+    rows = flip(sorting.sort(flip(rows, -1)), -1) if descending else sorting.sort(rows)
+    return indexmap.move_axis(rows, x.ndim - 1, axis)
 
 
 def argsort(

@@ -13,7 +13,8 @@ from anyshape.numpy._promotion import promote_inexact
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import broadcast_to, cast_shape
 from anyshape.ops.indexing import as_index
-from anyshape.ops.indexmap import iota, move_axis, reshape, slice_axis
+from anyshape.ops.indexmap import iota, move_axis, reshape
+from anyshape.ops.sorting import argsort
 from anyshape.typing import ArrayLike, DTypeLike
 
 from ._continuous import gumbel
@@ -72,7 +73,7 @@ def rademacher(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = 
 def _largest(name: str, scores: Array, count: Dim) -> Array:
     """The positions of the `count` largest scores on the last axis, the largest first."""
     require(count, "<=", scores.shape[-1], f"{name} cannot take {{0}} of {{1}} items with replace=False.")
-    return slice_axis(xp.argsort(scores, descending=True), scores.ndim - 1, 0, count)
+    return argsort([scores], descending=True, count=count)
 
 
 def categorical(

@@ -10,6 +10,7 @@ from anyshape.dims import Dim
 from anyshape.kernels import merge_sort, sorting
 from anyshape.loops import (
     Dense,
+    View,
     array,
     call,
     ceil_divide,

@@ -194,7 +194,7 @@ def test_arguments_that_contradict_their_specs():
         ax.jit(xp.sum, shapes=["n + 2"])(np.ones(1))
     with pytest.raises(ShapeError, match="has 2 axes"):
         ax.jit(xp.sum, shapes=["(n, 3)"])(np.ones(3))
-    with pytest.raises(TypeError, match="a spec for each of the 1 arguments"):
+    with pytest.raises(TypeError, match="a list with a spec for each argument"):
         ax.jit(xp.sum, shapes="n")(np.ones(3))
     with pytest.raises(ShapeError, match="use the size n"):
         masked_energy([1.0, np.ones(3)], {"m": 1})

@@ -41,3 +41,5 @@ from .api.vmap import vmap
 from .control.callback import UserPrimitive as Primitive
 from .core import Array, Ragged
 from .errors import ShapeError
+
+__version__ = "0.1.0"

@@ -1,4 +1,4 @@
-"""Pytrees: nested tuples, lists, dicts and registered classes, whose other members are leaves.
+"""Pytrees: nested tuples, lists, dicts, dataclasses and registered classes, whose other members are leaves.
 
 `None` is a node with no leaves, a dict's values come in the order of its keys, and a `Ragged` is a leaf.
 """
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import optree
 
 from anyshape.core import pytrees
-from anyshape.core.pytrees import LEAVES
+from anyshape.core.pytrees import LEAVES, GetAttrKey
 from anyshape.core.pytrees import TreeDef as PyTreeDef
 
 __all__ = [
@@ -127,16 +127,6 @@ class DictKey:
 
 
 @dataclasses.dataclass(frozen=True)
-class GetAttrKey:
-    """A step of a path to an attribute."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return f".{self.name}"
-
-
-@dataclasses.dataclass(frozen=True)
 class FlattenedIndexKey:
     """A step of a path into a class that was registered without keys."""
 
@@ -227,7 +217,10 @@ def register_dataclass(
     meta_fields: Sequence[str] | None = None,
     drop_fields: Sequence[str] = (),
 ) -> _Class:
-    """Make a dataclass a node. By default its static fields are those with `metadata={"static": True}`."""
+    """Make a class a node that is rebuilt by its constructor, and name its static fields.
+
+    A dataclass is a node without this. Its static fields are those with `metadata={"static": True}`.
+    """
     if (data_fields is None) != (meta_fields is None):
         raise TypeError("register_dataclass needs both of data_fields and meta_fields, or neither.")
     is_declared = data_fields is None or dataclasses.is_dataclass(nodetype)

@@ -13,7 +13,7 @@ from anyshape.transforms.flags import negated, spread
 from anyshape.transforms.partial import Remainder, partial_eval
 from anyshape.transforms.transpose import pull_back
 
-from .boundary import Leaves, of_some_arguments, positions, transformed
+from .boundary import Leaves, entry_point, of_some_arguments, positions, transform
 from .inspection import type_of
 from .ragged_checks import require_same_sizes
 
@@ -84,6 +84,7 @@ class _Call:
         return self.inputs.rebuild(list(map(or_zeros, pull_back(linear, cotangents), self.inputs.arrays)))
 
 
+@entry_point
 def jvp(
     fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
 ) -> tuple[Any, ...]:
@@ -95,6 +96,7 @@ def jvp(
     return call.results(call.outputs.rebuild(derivative))
 
 
+@entry_point
 def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """`fun(*primals)`, and the function from tangents to its derivative, which does not run `fun` again."""
     call = _Call(fun, primals, has_aux)
@@ -108,6 +110,7 @@ def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any,
     return call.results(push_forward)
 
 
+@entry_point
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """`fun(*primals)`, and the function from a cotangent of that to a tuple of the primals' cotangents."""
     call = _Call(fun, primals, has_aux)
@@ -117,6 +120,7 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     )
 
 
+@entry_point
 def linear_transpose(fun: Function, *primals: Any) -> Function:
     """The transpose of the linear function `fun`. Only the shapes and dtypes of `primals` matter."""
     leaves, structure = pytrees.flatten(primals)
@@ -151,6 +155,7 @@ def _seed(outputs: Leaves, holomorphic: bool) -> Array:
     return scalar(1, dtype, outputs.arrays[0].weak_type)
 
 
+@transform
 def value_and_grad(
     fun: Function,
     argnums: int | Sequence[int] = 0,
@@ -163,7 +168,6 @@ def value_and_grad(
     With `has_aux`, `fun` returns `(scalar, aux)` and the result is `((scalar, aux), gradient)`.
     """
 
-    @transformed(fun)
     def evaluate_both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         chosen = positions(argnums, len(args), "argnums")
         call = _Call(of_some_arguments(fun, args, kwargs, chosen), [args[k] for k in chosen], has_aux)
@@ -176,6 +180,7 @@ def value_and_grad(
     return evaluate_both
 
 
+@transform
 def grad(
     fun: Function,
     argnums: int | Sequence[int] = 0,
@@ -189,7 +194,6 @@ def grad(
     """
     both = value_and_grad(fun, argnums, has_aux, holomorphic, allow_int)
 
-    @transformed(fun)
     def gradient(*args: Any, **kwargs: Any) -> Any:
         value, result = both(*args, **kwargs)
         return (result, value[1]) if has_aux else result

@@ -3,14 +3,16 @@
 import functools
 from collections.abc import Callable, Sequence
 from types import TracebackType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from anyshape import config
 from anyshape.core import Array, Ragged, as_array, pytrees
 from anyshape.core.ragged import with_elements
 from anyshape.source import is_library
 
-_P = ParamSpec("_P")
+from .wrapper import Wrapper
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _R = TypeVar("_R")
 
 
@@ -29,23 +31,52 @@ def without_library_frames(error: Exception) -> Exception:
     return error.with_traceback(kept)
 
 
-def transformed(original: Callable[..., Any]) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
-    """Decorate the function that a transform returns for `original`."""
-    if not callable(original):
-        raise TypeError(f"Expected a function to transform, not {type(original).__name__}.")
+def entry_point(function: _Function) -> _Function:
+    """Decorate a public function that calls the user's, to keep the library's frames out of tracebacks."""
 
-    def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
-        @functools.wraps(original, updated=())
-        def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-            try:
-                return function(*args, **kwargs)
-            except Exception as error:
-                without_library_frames(error)
-                raise
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            without_library_frames(error)
+            raise
 
-        return call
+    return cast(_Function, call)
 
-    return decorate
+
+class Transformed(Wrapper):
+    """What `grad`, `vmap` and the like return."""
+
+    def __init__(self, transform: Any, fun: Callable[..., Any], args: Any, kwargs: Any) -> None:
+        self._recipe = transform, args, kwargs
+        super().__init__(fun)
+
+    def _make_local(self) -> Any:
+        transform, args, kwargs = self._recipe
+        return transform.__wrapped__(self.__wrapped__, *args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"{self._recipe[0].__name__}({self.__wrapped__!r})"
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self._local(*args, **kwargs)
+        except Exception as error:
+            without_library_frames(error)
+            raise
+
+
+def transform(make: _Function) -> _Function:
+    """Decorate a function from `fun` and options to a new function. With options alone it is a decorator."""
+
+    @functools.wraps(make)
+    def apply(*args: Any, **options: Any) -> Any:
+        if not args and "fun" not in options:
+            return functools.partial(apply, **options)
+        return Transformed(apply, args[0] if args else options.pop("fun"), args[1:], options)
+
+    return cast(_Function, apply)
 
 
 class Leaves:

@@ -4,7 +4,6 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from itertools import compress
-from types import MethodType
 from typing import Any
 
 from anyshape.control.calls import sized_call
@@ -15,7 +14,8 @@ from anyshape.ops.indexmap import or_zeros
 from anyshape.transforms.flags import negated, spread
 
 from .autodiff import tangents_for
-from .boundary import Leaves, of_some_arguments, positions, transformed
+from .boundary import Leaves, entry_point, of_some_arguments, positions, transform
+from .wrapper import Wrapper
 
 Function = Callable[..., Any]
 
@@ -33,7 +33,8 @@ class _Arguments:
 
     def rebuild(self, arrays: Sequence[Array]) -> tuple[list[Any], tuple[Any, ...]]:
         """The arguments without derivatives, and the others."""
-        count, fixed = len(self.varying.arrays), self.given
+        count = len(self.varying.arrays)
+        fixed: Any = self.given
         if any(self.is_traced):
             untraced = compress(self.constants, negated(self.is_traced))
             fixed = self.structure.unflatten(spread(arrays[count:], self.is_traced, untraced))
@@ -43,20 +44,23 @@ class _Arguments:
         return spread(fixed, [position in self.fixed for position in range(self.count)], varying)
 
 
-class _CustomDerivative:
+class _CustomDerivative(Wrapper):
+    def __new__(cls, *args: Any, **options: Any) -> Any:
+        """With options alone, it is a decorator."""
+        is_decorator = options and not args and "fun" not in options
+        return functools.partial(cls, **options) if is_decorator else super().__new__(cls)
+
     def __init__(
         self, fun: Function, nondiff_argnums: Sequence[int] = (), nondiff_argnames: Sequence[str] = ()
     ) -> None:
-        functools.update_wrapper(self, fun, updated=())
+        super().__init__(fun)
         names = list(inspect.signature(fun).parameters) if nondiff_argnames else []
         if unknown := set(nondiff_argnames) - set(names):
             raise TypeError(f"nondiff_argnames has {', '.join(unknown)}, but the function takes {names}.")
         self.fun, self.nondiff_argnums = fun, (*nondiff_argnums, *map(names.index, nondiff_argnames))
 
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    @entry_point
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs or getattr(self.fun, "__defaults__", None):
             bound = inspect.signature(self.fun).bind(*args, **kwargs)
             bound.apply_defaults()
@@ -79,7 +83,8 @@ class _CustomDerivative:
                 outputs.append(results)
             if outputs[0].structure != results.structure:
                 raise TypeError(
-                    f"The derivative rule returns {results.structure}, but the function {outputs[0].structure}."
+                    f"The derivative rule returns {pytrees.describe(results.structure)}, but the function "
+                    f"{pytrees.describe(outputs[0].structure)}."
                 )
             return [*results.arrays, *derivatives]
 
@@ -109,7 +114,7 @@ class custom_jvp(_CustomDerivative):
         return jvp
 
     def defjvps(self, *jvps: Function | None) -> None:
-        """Set a rule `(tangent, result, *primals)` for each argument, or `None` where the derivative is zero."""
+        """Set a rule `(tangent, result, *primals)` for each argument, or `None` for a derivative of zero."""
         if self.nondiff_argnums:
             raise TypeError("defjvps cannot be used with nondiff_argnums. Use defjvp.")
 
@@ -183,6 +188,7 @@ class custom_vjp(_CustomDerivative):
         return results, custom_linear(pull_back, saved, tangents, [x.type for x in results.arrays])
 
 
+@transform
 def checkpoint(
     fun: Function, *, static_argnums: int | Sequence[int] = (), prevent_cse: bool = True, policy: Any = None
 ) -> Function:
@@ -191,7 +197,6 @@ def checkpoint(
     `prevent_cse` and `policy` are hints that have no effect here.
     """
 
-    @transformed(fun)
     def call(*args: Any, **kwargs: Any) -> Any:
         static = positions(static_argnums, len(args), "static_argnums")
         traced = [position for position in range(len(args)) if position not in static]

@@ -10,7 +10,7 @@ from anyshape.ops.choice import convert
 from anyshape.ops.indexmap import broadcast, iota, move_axis, reshape, slice_axis
 
 from .autodiff import Function, jvp, vjp
-from .boundary import Leaves, of_some_arguments, positions, transformed
+from .boundary import Leaves, of_some_arguments, positions, transform
 from .vmap import vmap
 
 
@@ -76,6 +76,7 @@ def _require_kinds(name: str, side: str, leaves: Leaves, kinds: str, holomorphic
             raise TypeError(f"{name} needs float {side}, not {dtypes.describe(x.dtype)}.{advice}")
 
 
+@transform
 def jacfwd(
     fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False, holomorphic: bool = False
 ) -> Function:
@@ -85,7 +86,6 @@ def jacfwd(
     axes of its output and then those of its argument. A `Ragged` counts as the vector of its `values`.
     """
 
-    @transformed(fun)
     def jacobian(*args: Any, **kwargs: Any) -> Any:
         problem = _Problem(fun, args, kwargs, argnums, has_aux)
         _require_kinds("jacfwd", "arguments", problem.inputs, "f", holomorphic)
@@ -99,6 +99,7 @@ def jacfwd(
     return jacobian
 
 
+@transform
 def jacrev(
     fun: Function,
     argnums: int | Sequence[int] = 0,
@@ -108,7 +109,6 @@ def jacrev(
 ) -> Function:
     """The Jacobian of `fun` by reverse mode, a row at a time, laid out as by `jacfwd`."""
 
-    @transformed(fun)
     def jacobian(*args: Any, **kwargs: Any) -> Any:
         problem = _Problem(fun, args, kwargs, argnums, has_aux)
         _require_kinds("jacrev", "arguments", problem.inputs, "biufc" if allow_int else "fc", holomorphic)
@@ -124,6 +124,7 @@ def jacrev(
 jacobian = jacrev
 
 
+@transform
 def hessian(
     fun: Function, argnums: int | Sequence[int] = 0, has_aux: bool = False, holomorphic: bool = False
 ) -> Function:

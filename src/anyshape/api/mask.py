@@ -16,7 +16,7 @@ from anyshape.ops.choice import check, convert
 from anyshape.ops.indexmap import strided_slice, zeros
 from anyshape.ops.update import update_slice
 
-from .boundary import transformed
+from .boundary import transform
 from .specs import as_declared, leaf_specs, new_symbols, positive_part, solve
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -69,6 +69,7 @@ def _value_of(size: Dim, values: Mapping[Any, Array]) -> Any:
     return dims.evaluate(size, value_of, positive_part)
 
 
+@transform
 def mask(
     fun: Callable[..., Any], in_shapes: Sequence[Any], out_shape: Any = None
 ) -> Callable[[Sequence[Any], Mapping[str, Any]], Any]:
@@ -79,7 +80,6 @@ def mask(
     the result is `(results, their real shapes)`.
     """
 
-    @transformed(fun)
     def masked(args: Sequence[Any], sizes: Mapping[str, Any]) -> Any:
         specs = leaf_specs(in_shapes, args, "in_shapes")
         leaves, structure = pytrees.flatten(tuple(args))

@@ -7,16 +7,25 @@ from anyshape import dims
 from anyshape.core import Array, as_array, pytrees, require, scalar
 from anyshape.core.dtypes import INT64
 from anyshape.dims import Dim, Shape, Symbol
-from anyshape.errors import ShapeError
+from anyshape.errors import ShapeError, located
 from anyshape.ops.arithmetic import maximum
 from anyshape.ops.conform import cast_shape
 
 
+def check_specs(specs: Any, name: str) -> None:
+    if not isinstance(specs, list | tuple):
+        advice = f"must be a list with a spec for each argument, as in ['(n, 3)', None], not {specs!r}."
+        raise TypeError(located(f"{name} {advice}"))
+    for spec in pytrees.flatten(specs)[0]:
+        dims.parse_spec(spec)
+
+
 def leaf_specs(specs: Any, args: Sequence[Any], name: str) -> list[Any]:
     """A parsed spec, or `None`, for each leaf of `args`. A string stands for every leaf below it."""
-    if not isinstance(specs, list | tuple) or len(specs) != len(args):
+    check_specs(specs, name)
+    if len(specs) != len(args):
         raise TypeError(
-            f"{name} must be a list with a spec for each of the {len(args)} arguments, not {specs!r}."
+            located(f"{name} needs a spec, or None, for each of the {len(args)} arguments, not {specs!r}.")
         )
     return [
         spec if spec is None else dims.parse_spec(spec)

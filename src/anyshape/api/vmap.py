@@ -28,12 +28,13 @@ from anyshape.ops.reduction import reduce
 from anyshape.transforms.batch import BatchTrace, repeat_for_batch
 from anyshape.transforms.flags import spread
 
-from .boundary import transformed
+from .boundary import transform
 from .specs import positive_part
 
 _SYMBOL_NAMES = "nmklpqrs"
 
 
+@transform
 def vmap(
     fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, *, axis_size: Dim | None = None
 ) -> Callable[..., Any]:
@@ -44,7 +45,6 @@ def vmap(
     `Ragged`.
     """
 
-    @transformed(fun)
     def mapped(*args: Any, **kwargs: Any) -> Any:
         leaves, structure = pytrees.flatten((args, kwargs))
         axes = pytrees.broadcast_prefix(in_axes, args, "in_axes")

@@ -3,19 +3,21 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
 
 import numpy as np
 
-from anyshape import config, dims
+from anyshape import config
 from anyshape.codegen.emit import emit_module
 from anyshape.codegen.machine import assembly, host_target
 from anyshape.core import Data, Program, memoized
 from anyshape.core.checker import check_program
+from anyshape.core.dtypes import INT64
 from anyshape.core.structure import structure_of
+from anyshape.dims.source import shapes_function
 from anyshape.loops.ir import Function
 from anyshape.loops.pipeline import optimize
 from anyshape.runtime.loaded import Image, Loaded, image_of
+from anyshape.transforms.flags import partition, spread
 
 from .lower import is_known_to_caller, lower
 from .persist import persisted
@@ -44,8 +46,18 @@ class Executable:
         if config.check_ir:
             check_program(self.program)
         image, constants = persisted(_generate, self.program)
-        self.constants = [np.require(x, requirements="CA") for x in constants]
+        self.constants = [np.require(x, requirements=["C", "A"]) for x in constants]
         self.loaded = Loaded(image)
+
+        program = self.program
+        self._is_known = [is_known_to_caller(type_, program) for type_ in program.out_types]
+        known, own = partition(program.out_types, self._is_known)
+        self._dtypes = [type_.dtype for type_ in known]
+        # A size that comes out negative fails a guard before anything is written.
+        self._known_shapes = shapes_function(program.symbols, [type_.shape for type_ in known])
+        self._own_dtypes = [type_.dtype for type_ in own]
+        symbols = [*program.symbols, *program.defined_symbols]
+        self._own_shapes = shapes_function(symbols, [type_.shape for type_ in own])
 
     def loops(self) -> Function:
         """The loop IR, made again: it is too large to keep."""
@@ -56,37 +68,24 @@ class Executable:
 
     def at_sizes(self, sizes: Sequence[int]) -> Callable[[list[Data]], list[Data]]:
         """The function from inputs to outputs, for these values of the program's symbols."""
-        program, loaded, constants = self.program, self.loaded, self.constants
-        bound: dict[Any, Any] = dict(zip(program.symbols, sizes, strict=True))
-        is_known = [is_known_to_caller(type_, program) for type_ in program.out_types]
-        # A size that comes out negative fails a guard before anything is written.
-        layouts: list[Any] = [
-            (tuple(max(size, 0) for size in dims.eval_poly_shape(type_.shape, bound)), type_.dtype)
-            for type_, known in zip(program.out_types, is_known)
-            if known
-        ]
-        vector, enter, address, empty = np.array(sizes, np.int64), loaded.enter, loaded.address, np.empty
+        loaded, constants = self.loaded, self.constants
+        shapes, dtypes = self._known_shapes(*sizes), self._dtypes
+        vector, enter, address, empty = np.array(sizes, INT64), loaded.enter, loaded.address, np.empty
 
         def run(inputs: list[Data]) -> list[Data]:
-            outputs = [empty(shape, dtype) for shape, dtype in layouts]
+            outputs = [*map(empty, shapes, dtypes)]
             if outcome := enter(address, None, vector, *inputs, *constants, *outputs):
                 loaded.settle(outcome, None, [vector, *inputs, *constants, *outputs])
             return outputs
 
         def run_with_python(inputs: list[Data]) -> list[Data]:
-            outputs = [empty(shape, dtype) for shape, dtype in layouts]
-            allocated = [x for _, x in sorted(loaded(vector, *inputs, *constants, *outputs).items())]
-            values = (
-                {**bound, **dict(zip(program.defined_symbols, allocated[-1].tolist()))}
-                if allocated
-                else bound
-            )
-            shape_of: Any = lambda type_: dims.eval_poly_shape(type_.shape, values)
-            sources = iter(allocated), iter(outputs)
-            return [
-                next(sources[known]).view(t.dtype).reshape(shape_of(t))
-                for t, known in zip(program.out_types, is_known)
-            ]
+            outputs = [*map(empty, shapes, dtypes)]
+            if not (results := loaded(vector, *inputs, *constants, *outputs)):
+                return outputs
+            *allocated, defined = (results[position] for position in sorted(results))
+            layouts = zip(allocated, self._own_dtypes, self._own_shapes(*sizes, *defined.tolist()))
+            own = [x.view(dtype).reshape(shape) for x, dtype, shape in layouts]
+            return spread(outputs, self._is_known, own)
 
         return run_with_python if loaded.calls_python else run
 

@@ -1,8 +1,11 @@
 """Pytrees, on optree.
 
-To users a `Ragged` is a leaf. Transforms flatten in a second namespace, where it is a node that holds arrays.
+To users a `Ragged` is a leaf. Transforms flatten in a second namespace, where it is a node of arrays.
 """
 
+import dataclasses
+import re
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -13,23 +16,97 @@ from .values import as_array
 
 LEAVES, ARRAYS = "anyshape", "anyshape.arrays"
 TreeDef: TypeAlias = optree.PyTreeSpec
+IsLeaf: TypeAlias = Callable[[Any], Any] | None
+_LONGEST_DESCRIPTION = 200
+
+
+_not_dataclasses: set[type] = set()
+_registered_unasked: set[type] = set()
+_registering = threading.RLock()
+_MOST_TYPES_REMEMBERED = 1024
 
 
 def register_node(
     cls: type, flatten: Callable[[Any], Any], unflatten: Callable[[Any, Any], Any], **options: Any
 ) -> None:
-    for namespace in (LEAVES, ARRAYS):
-        optree.register_pytree_node(cls, flatten, unflatten, namespace=namespace, **options)
+    with _registering:
+        for namespace in (LEAVES, ARRAYS):
+            if cls in _registered_unasked:
+                optree.unregister_pytree_node(cls, namespace=namespace)
+            optree.register_pytree_node(cls, flatten, unflatten, namespace=namespace, **options)
+        _registered_unasked.discard(cls)
 
 
-def flatten(tree: Any, is_leaf: Callable[[Any], bool] | None = None) -> tuple[list[Any], TreeDef]:
+@dataclasses.dataclass(frozen=True)
+class GetAttrKey:
+    """A step of a path to an attribute."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return f".{self.name}"
+
+
+def _register_dataclass(cls: type) -> None:
+    fields = dataclasses.fields(cls)
+    static = [field.name for field in fields if field.metadata.get("static")]
+    data = [field.name for field in fields if field.name not in static]
+    keys = list(map(GetAttrKey, data))
+
+    def flatten(node: Any) -> Any:
+        return [getattr(node, name) for name in data], tuple([getattr(node, name) for name in static]), keys
+
+    def unflatten(values: Any, children: Any) -> Any:
+        # `__post_init__` has had its effect on the fields, and must not have it twice.
+        node: Any = object.__new__(cls)
+        for name, value in zip(static + data, (*values, *children)):
+            object.__setattr__(node, name, value)
+        return node
+
+    with _registering:
+        if not optree.register_pytree_node.get(cls, namespace=LEAVES):
+            register_node(cls, flatten, unflatten)
+            _registered_unasked.add(cls)
+
+
+def _flatten(tree: Any, is_leaf: IsLeaf, namespace: str) -> tuple[list[Any], TreeDef]:
+    """A user's dataclass becomes a node when it is first met."""
+    leaves, structure = optree.tree_flatten(tree, is_leaf, namespace=namespace)
+    if _not_dataclasses.issuperset(map(type, leaves)):
+        return leaves, structure
+    if len(_not_dataclasses) > _MOST_TYPES_REMEMBERED:
+        _not_dataclasses.clear()
+    has_new_nodes = False
+    for leaf in leaves:
+        kind = type(leaf)
+        is_own = kind.__module__.startswith("anyshape.")
+        if is_own or not dataclasses.is_dataclass(kind) or hasattr(kind, "__array__"):
+            _not_dataclasses.add(kind)
+        elif not (is_leaf and is_leaf(leaf)):
+            _register_dataclass(kind)
+            has_new_nodes = True
+    return _flatten(tree, is_leaf, namespace) if has_new_nodes else (leaves, structure)
+
+
+def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeDef]:
     """The leaves as users see them."""
-    return optree.tree_flatten(tree, is_leaf, namespace=LEAVES)
+    return _flatten(tree, is_leaf, LEAVES)
 
 
-def flatten_through_ragged(tree: Any) -> tuple[list[Any], TreeDef]:
+def flatten_through_ragged(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeDef]:
     """The leaves, with the values and then the sizes of a `Ragged` in its place."""
-    return optree.tree_flatten(tree, namespace=ARRAYS)
+    return _flatten(tree, is_leaf, ARRAYS)
+
+
+def describe(structure: TreeDef) -> str:
+    """The structure as a message shows it, with `*` for a leaf."""
+    text = re.sub(r"^PyTreeSpec\((.*?)(, namespace='[\w.]*')?\)$", r"\1", str(structure), flags=re.DOTALL)
+    return text if len(text) <= _LONGEST_DESCRIPTION else f"{text[:_LONGEST_DESCRIPTION]}..."
+
+
+def describe_path(path: optree.PyTreeAccessor) -> str:
+    is_own_key = lambda step: type(step.entry).__module__.startswith("anyshape.")
+    return "".join(str(step.entry) if is_own_key(step) else step.codify() for step in path)
 
 
 def flatten_arrays(tree: Any) -> tuple[list[Array], TreeDef]:

@@ -13,6 +13,7 @@ from . import (
     random,
     scipy,
     shapes,
+    testing,
     tree,
     tree_util,
     typing,

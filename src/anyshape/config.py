@@ -34,6 +34,13 @@ cache_megabytes: int = _megabytes(os.environ.get("ANYSHAPE_CACHE_MB") or 512)
 LOADED_AT = time.time_ns()
 
 _SWITCHES = ("check_ir", "check_memory")
+_IN_PLACE_OF_JAX = {
+    "jax_enable_x64": "64-bit types are always on. Remove this call, or set 'default_float' to 'float32'.",
+    "jax_debug_nans": "To find a NaN, wrap the outermost function in anyshape.debug.check_nans.",
+    "jax_log_compiles": "To see why a function under jit was compiled again, print its explain().",
+    "jax_disable_jit": "To run without compiling, use `with anyshape.disable_jit():`.",
+    "jax_compilation_cache_dir": "The disk cache is on already. To move it, set 'cache_dir'.",
+}
 
 
 def update(name: str, value: Any) -> None:
@@ -48,8 +55,8 @@ def update(name: str, value: Any) -> None:
         globals()[name] = os.path.abspath(os.path.expanduser(value))
     elif name == "cache_megabytes":
         globals()[name] = _megabytes(value)
-    elif name == "jax_enable_x64":
-        raise ValueError("64-bit types are always on. Remove this call, or set 'default_float' to 'float32'.")
+    elif name in _IN_PLACE_OF_JAX:
+        raise ValueError(_IN_PLACE_OF_JAX[name])
     else:
         names = ", ".join(["default_float", "cache_dir", "cache_megabytes", *_SWITCHES])
         raise ValueError(f"There is no setting {name!r}. The settings are {names}.")

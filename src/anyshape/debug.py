@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from anyshape.api.callbacks import call_python
+from anyshape.api.nans import check_nans
 from anyshape.core import Effect
 
-__all__ = ["callback", "print"]
+__all__ = ["callback", "check_nans", "print"]
 
 
 def callback(callback: Callable[..., Any], /, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
@@ -24,7 +25,7 @@ def _print(fmt: str, /, *args: Any, **kwargs: Any) -> None:
 
 
 def print(fmt: str, /, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
-    """Print `fmt.format(*args, **kwargs)`, with the values of traced arrays, whenever `callback` would run."""
+    """Print `fmt.format(*args, **kwargs)`, with the values of traced arrays, when `callback` would run."""
     if not isinstance(fmt, str):
         raise TypeError(f'debug.print takes a format first, as in debug.print("x = {{}}", x), not {fmt!r}.')
     callback(_print, fmt, *args, **kwargs)

@@ -13,6 +13,7 @@ import optree
 from anyshape.core import pytrees
 from anyshape.core.pytrees import LEAVES, GetAttrKey
 from anyshape.core.pytrees import TreeDef as PyTreeDef
+from anyshape.errors import located
 
 __all__ = [
     "DictKey", "FlattenedIndexKey", "GetAttrKey", "KeyPath", "Partial", "PyTreeDef", "SequenceKey",
@@ -52,7 +53,27 @@ def tree_structure(tree: Any, is_leaf: _IsLeaf = None) -> PyTreeDef:
 def tree_map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: _IsLeaf = None) -> Any:
     """`tree` with each leaf replaced by `f` of it and of what the other trees have in its place."""
     leaves, structure = pytrees.flatten(tree, is_leaf)
-    return structure.unflatten([f(*args) for args in zip(leaves, *map(structure.flatten_up_to, rest))])
+    try:
+        others = [structure.flatten_up_to(other) for other in rest]
+    except ValueError:
+        problem = next(filter(None, (_mismatch(structure, other, "") for other in rest)), "in their classes")
+        raise ValueError(located(f"The trees differ {problem}. Give them one structure.")) from None
+    return structure.unflatten([f(*args) for args in zip(leaves, *others)])
+
+
+def _mismatch(structure: PyTreeDef, tree: Any, path: str) -> str | None:
+    """Where `tree` first departs from `structure`."""
+    if (level := structure.one_level()) is None:
+        return None
+    try:
+        branches = zip(structure.children(), level.flatten_up_to(tree), level.accessors())
+    except ValueError:
+        found = pytrees.flatten(tree, lambda branch: branch is not tree)[1]
+        return f"at {path or 'the root'}: {pytrees.describe(level)} against {pytrees.describe(found)}"
+    problems = (
+        _mismatch(part, branch, path + pytrees.describe_path(step)) for part, branch, step in branches
+    )
+    return next(filter(None, problems), None)
 
 
 def tree_reduce(

@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any
 
 from anyshape.core import Array, Ragged, Tangent, dtypes, evaluate, pytrees, scalar
+from anyshape.errors import located
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import cast_shape
 from anyshape.ops.indexmap import or_zeros, zeros
@@ -18,15 +19,15 @@ from .inspection import type_of
 from .ragged_checks import require_same_sizes
 
 Function = Callable[..., Any]
+INTEGER_ADVICE = "Convert the argument, as in 3.0 for 3, or leave it out of argnums."
 
 
 def tangents_for(primals: Leaves, tree: Any, name: str) -> list[Tangent]:
     """The leaves of `tree`, each checked against its primal. Integers have no tangent."""
     given = Leaves(tree)
     if given.structure != primals.structure:
-        raise TypeError(
-            f"The {name}s have the structure {given.structure}, but should have {primals.structure}."
-        )
+        found, wanted = map(pytrees.describe, (given.structure, primals.structure))
+        raise TypeError(located(f"The {name}s have the structure {found}. Give them the structure {wanted}."))
     for primal_leaf, leaf in zip(primals.leaves, given.leaves):
         if isinstance(primal_leaf, Ragged) or isinstance(leaf, Ragged):
             require_same_sizes(primal_leaf, leaf, f"A {name} does not fit its Ragged")
@@ -136,22 +137,20 @@ def _check_differentiable(call: _Call, holomorphic: bool, allow_int: bool) -> No
         if holomorphic and x.dtype.kind != "c":
             raise TypeError(f"With holomorphic=True the arguments must be complex, not {x.dtype}.")
         if not (dtypes.is_inexact(x.dtype) or allow_int):
-            raise TypeError(
-                f"grad needs float or complex arguments, not {dtypes.describe(x.dtype)}. Convert the "
-                "argument, as in 3.0 for 3, or leave it out of argnums."
-            )
+            problem = f"grad needs float or complex arguments, not {dtypes.describe(x.dtype)}."
+            raise TypeError(located(f"{problem} {INTEGER_ADVICE}"))
 
 
 def _seed(outputs: Leaves, holomorphic: bool) -> Array:
     if not outputs.structure.is_leaf() or outputs.arrays[0].shape:
-        found = outputs.arrays[0].type if outputs.structure.is_leaf() else outputs.structure
-        raise TypeError(
-            f"grad needs a function that returns one scalar, not {found}. Sum it, or use jacobian or has_aux."
-        )
+        found = outputs.arrays[0].type if outputs.structure.is_leaf() else pytrees.describe(outputs.structure)
+        problem = f"grad needs a function that returns one scalar, not {found}."
+        raise TypeError(located(f"{problem} Sum it, or use jacobian or has_aux."))
     dtype = outputs.arrays[0].dtype
     if dtype.kind != "fc"[holomorphic]:
-        advice = "For a complex result, pass holomorphic=True or use vjp."
-        raise TypeError(f"grad needs a {'complex' if holomorphic else 'float'} result, not {dtype}. {advice}")
+        advice = "Pass holomorphic=True, or use vjp." if dtype.kind == "c" else "Convert it with astype."
+        wanted = "complex" if holomorphic else "float"
+        raise TypeError(located(f"grad needs a {wanted} result, not {dtype}. {advice}"))
     return scalar(1, dtype, outputs.arrays[0].weak_type)
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from anyshape import config
 from anyshape.core import Array, Ragged, as_array, pytrees
 from anyshape.core.ragged import with_elements
+from anyshape.errors import ConcretizationTypeError
 from anyshape.source import is_library
 
 from .wrapper import Wrapper
@@ -18,6 +19,10 @@ _R = TypeVar("_R")
 
 def without_library_frames(error: Exception) -> Exception:
     """The error with only the user's lines in its traceback, unless it is a fault of the library's own."""
+    if isinstance(error.__cause__, ConcretizationTypeError) and "setting an array element" in str(error):
+        # NumPy's own words hide the cause.
+        error.args = ("A NumPy array cannot hold a traced value. Use anyshape.numpy, and x.at[i].set(v).",)
+        error.__cause__ = None
     if config.check_ir or isinstance(error, AssertionError | AttributeError | KeyError):
         return error
     entries, entry = [], error.__traceback__

@@ -6,10 +6,11 @@ from typing import Any
 
 from anyshape.core import Array, dtypes
 from anyshape.dims import Dim
+from anyshape.errors import located
 from anyshape.ops.choice import convert
 from anyshape.ops.indexmap import broadcast, iota, move_axis, reshape, slice_axis
 
-from .autodiff import Function, jvp, vjp
+from .autodiff import INTEGER_ADVICE, Function, jvp, vjp
 from .boundary import Leaves, of_some_arguments, positions, transform
 from .vmap import vmap
 
@@ -72,8 +73,9 @@ def _require_kinds(name: str, side: str, leaves: Leaves, kinds: str, holomorphic
         if holomorphic and x.dtype.kind != "c":
             raise TypeError(f"{name} with holomorphic=True needs complex {side}, not {x.dtype}.")
         if not holomorphic and x.dtype.kind not in kinds:
-            advice = " Pass holomorphic=True, or use jvp or vjp." if x.dtype.kind == "c" else ""
-            raise TypeError(f"{name} needs float {side}, not {dtypes.describe(x.dtype)}.{advice}")
+            for_integers = INTEGER_ADVICE if side == "arguments" else "Convert them with astype."
+            advice = "Pass holomorphic=True, or use jvp or vjp." if x.dtype.kind == "c" else for_integers
+            raise TypeError(located(f"{name} needs float {side}, not {dtypes.describe(x.dtype)}. {advice}"))
 
 
 @transform

@@ -16,7 +16,7 @@ from anyshape.ops.choice import check, convert
 from anyshape.ops.indexmap import strided_slice, zeros
 from anyshape.ops.update import update_slice
 
-from .boundary import transform
+from .boundary import entry_point, transform
 from .specs import as_declared, leaf_specs, new_symbols, positive_part, solve
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -120,9 +120,11 @@ def mask(
     return masked
 
 
+@entry_point
 def shapecheck(in_shapes: Sequence[Any], out_shape: Any) -> Callable[[_Function], _Function]:
     """A decorator that checks, for all sizes at once, that arguments of `in_shapes` give `out_shape`."""
 
+    @entry_point
     def verify(fun: _Function) -> _Function:
         texts, structure = pytrees.flatten(tuple(in_shapes))
         specs = [

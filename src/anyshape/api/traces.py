@@ -8,7 +8,7 @@ import numpy as np
 from anyshape import config
 from anyshape.core import EAGER, Array, Concrete, Program, as_array, pytrees, stage, state
 from anyshape.core.values import numpy_data
-from anyshape.source import user_line
+from anyshape.source import origins, user_line
 
 from .signature import Signature, signature_of
 from .specs import leaf_specs
@@ -50,7 +50,7 @@ class Traces:
             Concrete(numpy_data(x, None)) if borrow and type(x) is np.ndarray else as_array(x) for x in leaves
         ]
         signature = signature_of(tree, arrays, self._specs(call))
-        settings = {"default_float": config.default_float, "disable_jit": state.jit_is_disabled}
+        settings = {"default_float": config.default_float, "check_nans": origins.are_kept}
         key = structure, tuple(orders), call.static_key(), signature.key(), *settings.values()
         if traced := self.kept.get(key):
             return traced, signature, arrays

@@ -68,8 +68,8 @@ class Array:
         if isinstance(self.shape[0], Poly):
             raise ConcretizationTypeError(
                 located(
-                    f"len() and iteration need a fixed size, but {self.type} has one that is known only at run "
-                    "time. Use x.shape[0] for len(x), and lax.scan or vmap for a loop."
+                    f"len() and iteration need a fixed size, but {self.type} has one that is known only "
+                    "at run time. Use x.shape[0] for len(x), and lax.scan or vmap for a loop."
                 )
             )
         return self.shape[0]
@@ -87,15 +87,13 @@ class Array:
         return operator.index(self.concrete("a Python integer, such as a size; make that argument static"))
 
     def __float__(self) -> float:
-        return float(self.__array__(purpose="float(); use astype"))
+        return float(self.__array__(purpose="float() or math; use astype or anyshape.numpy"))
 
     def __complex__(self) -> complex:
         return complex(self.__array__(purpose="complex(); use astype"))
 
-    def __array__(
-        self, dtype: Any = None, copy: bool | None = None, purpose: str = "NumPy; use anyshape.numpy"
-    ) -> Data:
-        raise ConcretizationTypeError(located(f"The traced value {self.type} cannot be given to {purpose}."))
+    def __array__(self, dtype: Any = None, copy: bool | None = None, purpose: str = "") -> Data:
+        raise NotImplementedError
 
     def item(self, *index: Any) -> Any:
         return self.__array__(purpose="item()").item(*index)
@@ -103,8 +101,14 @@ class Array:
     def tolist(self) -> Any:
         return self.__array__(purpose="tolist()").tolist()
 
+    def tobytes(self, order: Any = "C") -> bytes:
+        return self.__array__(purpose="tobytes()").tobytes(order)
+
     def __setitem__(self, index: Any, value: Any) -> None:
-        raise TypeError("Arrays are immutable. Write x = x.at[index].set(value) for x[index] = value.")
+        raise TypeError(located("Arrays are immutable. Write x = x.at[index].set(value) instead."))
+
+    def __delitem__(self, index: Any) -> None:
+        raise TypeError(located("Arrays are immutable. Write x = delete(x, index) for del x[index]."))
 
     if TYPE_CHECKING:  # Attached by anyshape.numpy.
         __add__: ClassVar[_Binary]
@@ -192,8 +196,12 @@ class Concrete(Array):
     def __repr__(self) -> str:
         shown = self.data["key"] if self.dtype == KEY else self.data
         values = np.array2string(shown, separator=", ", prefix="Array(")
-        shape = f"shape={self.shape}, " if self.size == 0 and self.ndim > 1 else ""
+        hides_shape = "..." in values or (self.size == 0 and self.ndim > 1)
+        shape = f"shape={self.shape}, " if hides_shape else ""
         return f"Array({values}, {shape}dtype={describe(self.dtype)}{', weak_type=True' * self.weak})"
+
+
+Concrete.__name__ = "Array"  # For Python's own messages.
 
 
 class Literal(Concrete):
@@ -210,11 +218,22 @@ class Tracer(Array):
     owner: Trace
 
     def concrete(self, purpose: str) -> Data:
-        raise ConcretizationTypeError(
-            located(
-                f"The value of this {self.type} is not known while tracing, but it is needed for {purpose}."
-            )
+        raise self._refusal(
+            f"The value of this {self.type} is not known while tracing, but it is needed for {purpose}."
         )
+
+    def __array__(
+        self, dtype: Any = None, copy: bool | None = None, purpose: str = "NumPy; use anyshape.numpy"
+    ) -> Data:
+        raise self._refusal(f"The traced value {self.type} cannot be given to {purpose}.")
+
+    def _refusal(self, problem: str) -> Exception:
+        from .trace import EAGER, leaked, state
+
+        trace = state.trace
+        while trace is not self.owner and trace is not EAGER:
+            trace = trace.parent
+        return leaked(self) if trace is EAGER else ConcretizationTypeError(located(problem))
 
     def __repr__(self) -> str:
         return f"Traced<{self.type}>"

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from anyshape import config
+from anyshape.errors import located
 
 DType: TypeAlias = np.dtype[Any]
 
@@ -36,7 +37,8 @@ def canonical(dtype: Any) -> DType:
     if not native.isnative:
         native = native.newbyteorder("=")
     if native not in SUPPORTED:
-        raise TypeError(f"anyshape has no dtype {native}. It has {_NAMES.replace(' ', ', ')}.")
+        advice = "Convert with astype to bool, an integer type, float32, float64, complex64 or complex128."
+        raise TypeError(located(f"anyshape has no dtype {native}. {advice}"))
     return native
 
 

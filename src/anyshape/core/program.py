@@ -31,6 +31,8 @@ class Equation:
     inputs: Sequence[Atom]
     outputs: Sequence[Var]
     params: dict[str, Any]
+    origin: str | None = None
+    """The user's line, if `source.origins` were kept."""
 
     @property
     def effect(self) -> Effect:
@@ -99,11 +101,12 @@ class Program:
         def read(atoms: Iterable[Atom]) -> list[Atom]:
             return [renamed[atom] if isinstance(atom, Var) else atom for atom in atoms]
 
+        def substituted(e: Equation) -> Equation:
+            params = params_with_sizes(e.params, sizes)
+            return Equation(e.primitive, read(e.inputs), define(e.outputs), params, e.origin)
+
         inputs = define(self.inputs)
-        equations = [
-            Equation(e.primitive, read(e.inputs), define(e.outputs), params_with_sizes(e.params, sizes))
-            for e in self.equations
-        ]
+        equations = list(map(substituted, self.equations))
         return Program(inputs, equations, read(self.outputs), self.symbols)
 
     def rewired(self, inputs: Iterable[Var] | None = None, outputs: Iterable[Atom] | None = None) -> Program:

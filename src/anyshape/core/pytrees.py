@@ -11,6 +11,8 @@ from typing import Any, TypeAlias
 
 import optree
 
+from anyshape.errors import located
+
 from .array import Array
 from .values import as_array
 
@@ -133,7 +135,8 @@ def broadcast_prefix(prefix: Any, tree: Any, name: str) -> list[Any]:
     try:
         visit(prefix, tree)
     except ValueError:
-        raise ValueError(f"{name} is {prefix!r}, which does not fit {flatten(tree)[1]}.") from None
+        problem = f"{name} is {prefix!r}, which does not fit {describe(flatten(tree)[1])}."
+        raise ValueError(located(f"{problem} Give one entry for each branch, or one for all.")) from None
     return entries
 
 

@@ -98,6 +98,9 @@ class Ragged:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         raise TypeError("A Ragged is not one array. Use to_padded(), values, or list(batch).")
 
+    def __setitem__(self, index: Any, value: Any) -> None:
+        raise TypeError(located("A Ragged is immutable. Change list(batch), and pass that to ragged."))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return assemble, (self.elements, self.sizes, self.item_shape)
 

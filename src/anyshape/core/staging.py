@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from anyshape.dims import Dim, Symbol
+from anyshape.source import origins
 
 from .array import Array, Concrete, Literal, Tracer
 from .primitive import Primitive
@@ -53,7 +54,8 @@ class Recorder(Trace):
     def record(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:
         types = primitive.as_list(primitive.infer(*[arg.type for arg in args], **params))
         outputs = [Var(type_) for type_ in types]
-        self.equations.append(Equation(primitive, [self.atom(arg) for arg in args], outputs, params))
+        origin = origins.current() if origins.are_kept else None
+        self.equations.append(Equation(primitive, [self.atom(arg) for arg in args], outputs, params, origin))
         return [Staged(self, var) for var in outputs]
 
     def finish(
@@ -118,5 +120,8 @@ def evaluate(
             sizes[symbol] = bind_size(read(equation.inputs)[0], symbol.name)
             continue
         params = params_with_sizes(equation.params, sizes) if sizes else equation.params
-        values.update(zip(equation.outputs, trace.process(equation.primitive, read(equation.inputs), params)))
+        step = equation.primitive, read(equation.inputs), params
+        origin = equation.origin
+        results = origins.replay(origin, trace.process, *step) if origin else trace.process(*step)
+        values.update(zip(equation.outputs, results))
     return read(program.outputs)

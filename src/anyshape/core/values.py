@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from anyshape.dims import Dim, Poly, Shape
+from anyshape.errors import located
 
 from . import dtypes
 from .array import Array, Concrete, Data, Literal
@@ -24,15 +25,32 @@ def scalar(value: Any, dtype: DType, weak: bool = False) -> Concrete:
     return (Literal if state.trace.is_staged else Concrete)(quietly(np.array, value, dtype), weak)
 
 
+def _not_numbers(value: Any, data: Data) -> str:
+    kind = type(value).__name__
+    if data.ndim or isinstance(value, np.ndarray):
+        found = "Python objects" if data.dtype.kind == "O" else "strings"
+        return f"Expected numbers, but this {kind} holds {found}. Convert it, as in np.asarray(x, float)."
+    if value is None:
+        return "Expected numbers, not None. Is a return statement missing?"
+    return (
+        f"Expected numbers, not this {kind}. Give a transform such a value as a static argument, a static "
+        "field of a dataclass, or in a closure."
+    )
+
+
 def numpy_data(value: Any, copy: bool | None) -> Data:
     """`value` as a NumPy array of a supported dtype, in native byte order."""
     if type(value) is not np.ndarray and getattr(value, "mask", None) is not None and np.ma.isMA(value):
-        raise TypeError("A masked array would lose its mask. Pass x.filled(value) or x.compressed().")
-    data = np.asarray(value)
+        raise TypeError(located("A masked array would lose its mask. Pass x.filled(v) or x.compressed()."))
+    try:
+        data = np.asarray(value)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        problem = "A list must hold items of one shape. For items of unequal size, use ragged."
+        raise ValueError(located(problem)) from None
     if data.dtype.kind in "OSUT":
-        raise TypeError(
-            f"Expected numbers, but this {type(value).__name__} holds values of dtype {data.dtype}."
-        )
+        raise TypeError(located(_not_numbers(value, data)))
     if data.ndim > MOST_AXES:
         raise ValueError(f"An array may have at most {MOST_AXES} axes, not {data.ndim}.")
     return np.array(data, dtypes.canonical(data.dtype), copy=copy, order="C")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from anyshape.errors import ShapeError
+from anyshape.errors import ShapeError, located
 
 from .order import names_in, substitute
 from .poly import Dim, Poly, Shape, atom_size
@@ -30,7 +30,7 @@ def parse_spec(spec: str) -> ShapeSpec:
     them.
     """
     if not isinstance(spec, str):
-        raise TypeError(f"A shape spec is a string such as '(n, 3)', not {spec!r}.")
+        raise TypeError(located(f"A shape spec is a string such as '(n, 3)', not {spec!r}."))
     if len(spec) > LONGEST_SPEC:
         raise ShapeError(f"A shape spec may have at most {LONGEST_SPEC} characters, not {len(spec)}.")
     return _parse(spec)
@@ -55,8 +55,10 @@ def _parse_size(text: str, spec: str) -> Dim:
         match = _FACTOR.fullmatch(part)
         if not match or match[3] == ANY_SIZE:
             raise ShapeError(
-                f"Cannot read {text!r} in the shape spec {spec!r}. Write sizes with names, integers, +, - "
-                "and *, as in '(n, 2 * m + 1)'; '_' alone is a fixed size, and '...' may come first."
+                located(
+                    f"Cannot read {text!r} in the shape spec {spec!r}. Write sizes with names, integers, +, "
+                    "- and *, as in '(n, 2 * m + 1)'; '_' alone is a fixed size, and '...' may come first."
+                )
             )
         value: Dim = int(match[2]) if match[2] else atom_size(match[3])
         return -value if match[1].count("-") % 2 else value
@@ -72,7 +74,8 @@ def finalize_spec(spec: Sequence[Any], shape: Sequence[Dim]) -> Shape:
         entries[:1] = [ANY_SIZE] * (len(shape) - len(entries) + 1)
     if len(entries) != len(shape):
         written = ", ".join(map(str, spec))
-        raise ShapeError(f"The spec ({written}) has {len(entries)} axes, but the shape is {tuple(shape)}.")
+        problem = f"The spec ({written}) has {len(entries)} axes, but the shape is {tuple(shape)}."
+        raise ShapeError(located(f"{problem} Write one size for each axis."))
     return tuple(size if isinstance(entry, str) else entry for entry, size in zip(entries, shape))
 
 
@@ -101,7 +104,9 @@ def solve_sizes(equations: Sequence[tuple[Dim, Dim]]) -> dict[str, Dim]:
         if len(solved) == before:
             missing = ", ".join(name for name in names if name not in solved)
             raise ShapeError(
-                f"Cannot work out {missing} from the shapes. Each name needs an axis where it is the only "
-                "unknown and is not raised to a power."
+                located(
+                    f"Cannot work out {missing} from the shapes. Each name needs an axis where it is "
+                    "the only unknown and is not raised to a power."
+                )
             )
     return solved

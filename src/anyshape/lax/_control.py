@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anyshape import dims
+from anyshape.api.boundary import entry_point
 from anyshape.control import calls
 from anyshape.control import scan as scans
 from anyshape.control import while_loop as loops
@@ -24,7 +25,7 @@ from anyshape.core import (
 )
 from anyshape.core.pytrees import Flattened, TreeDef, flatten_arrays
 from anyshape.dims import Dim, Poly
-from anyshape.errors import ShapeError
+from anyshape.errors import ShapeError, located
 from anyshape.ops import arithmetic
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import can_be_equal, cast_shape, common_size
@@ -43,8 +44,8 @@ def _stage_loop(
 ) -> tuple[Program, list[Array], list[Array], TreeDef]:
     """Trace `step(carry, *rows)`, which returns the next carry and a list of arrays.
 
-    A weak carry takes the dtype that the body gives it. Return the program, what it captured, the arrays of the
-    first carry and their structure.
+    A weak carry takes the dtype that the body gives it. Return the program, what it captured, the arrays of
+    the first carry and their structure.
     """
     carry, structure = flatten_arrays(init)
     count = len(carry)
@@ -55,11 +56,12 @@ def _stage_loop(
             following, extra = step(structure.unflatten(xs[:count]), *xs[count:])
             arrays, new_structure = flatten_arrays(following)
             if new_structure != structure:
-                raise TypeError(
-                    f"The body of {name} got a carry of structure {structure}, but returned {new_structure}."
-                )
-            settled.extend(_carry_type(name, old.type, new.type) for old, new in zip(xs, arrays))
-            return [*(_as_type(name, x, type_) for x, type_ in zip(arrays, settled)), *extra]
+                got, gave = pytrees.describe(structure), pytrees.describe(new_structure)
+                problem = f"The body of {name} got a carry of structure {got}, but returned {gave}."
+                raise TypeError(located(f"{problem} Return it in the structure that it came in."))
+            labels = [f"The carry{pytrees.describe_path(path)} of {name}" for path in structure.accessors()]
+            settled.extend(_carry_type(*parts) for parts in zip(labels, xs, arrays))
+            return [*(_as_type(*parts) for parts in zip(labels, arrays, settled)), *extra]
 
         program, captured = stage(body, [*(x.type for x in carry), *row_types])
         # A carry that only stops being weak is traced again too: what is computed from it may widen.
@@ -68,18 +70,19 @@ def _stage_loop(
         carry = [convert(x, type_.dtype, type_.weak) for x, type_ in zip(carry, settled)]
 
 
-def _carry_type(name: str, old: ArrayType, new: ArrayType) -> ArrayType:
+def _carry_type(label: str, before: Array, after: Array) -> ArrayType:
+    old, new = before.type, after.type
     dtype, weak = _promoted(old, new)
     if any(type_.dtype != dtype and not type_.weak for type_ in (old, new)):
-        raise TypeError(
-            f"The carry of {name} must keep its type, but {old} became {new}. Convert the first carry, or the "
-            "body's result, with astype."
-        )
+        advice = "Convert the first carry, or the body's result, with astype."
+        raise TypeError(located(f"{label} must keep its type, but {old} became {new}. {advice}"))
     return ArrayType(old.shape, dtype, weak)
 
 
-def _as_type(name: str, x: Array, type_: ArrayType) -> Array:
-    problem = f"The carry of {name} must keep its shape, but {type_.shape} became {x.shape}"
+def _as_type(label: str, x: Array, type_: ArrayType) -> Array:
+    problem = f"{label} must keep its shape, but {type_.shape} became {x.shape}"
+    if not can_be_equal(x.shape, type_.shape):
+        raise ShapeError(located(f"{problem}. Start from zeros of the full shape, and use at[i].set."))
     return convert(cast_shape(x, type_.shape, problem), type_.dtype, type_.weak)
 
 
@@ -87,6 +90,7 @@ def _roles(shared: Sequence[Any], carried: Sequence[Any], stacked: Sequence[Any]
     return [Role.SHARED] * len(shared) + [Role.CARRIED] * len(carried) + [Role.STACKED] * len(stacked)
 
 
+@entry_point
 def scan(
     f: Function,
     init: Any,
@@ -99,6 +103,10 @@ def scan(
 
     The length may be a run-time size. `unroll` is a hint that has no effect here.
     """
+    return _scan("scan", f, init, xs, length, reverse)
+
+
+def _scan(name: str, f: Function, init: Any, xs: Any, length: Dim | None, reverse: bool) -> tuple[Any, Any]:
     leaves, row_structure = pytrees.flatten(xs)
     stacks = [as_array(leaf) for leaf in leaves]
     if any(not x.shape for x in stacks):
@@ -125,14 +133,15 @@ def scan(
         out_structures.append(structure)
         return result[0], [as_array(y) for y in ys]
 
-    body, captured, carry, structure = _stage_loop("scan", step, init, [x.type.item() for x in stacks])
+    body, captured, carry, structure = _stage_loop(name, step, init, [x.type.item() for x in stacks])
     takes, gives = _roles(captured, carry, stacks), _roles([], carry, body.outputs[len(carry) :])
     results = scans.scan(body, count, [*captured, *carry, *stacks], takes, gives, bool(reverse))
     return structure.unflatten(results[: len(carry)]), out_structures[-1].unflatten(results[len(carry) :])
 
 
+@entry_point
 def map(f: Function, xs: Any, *, batch_size: int | None = None) -> Any:
-    """Apply `f` to each row of `xs` in turn, and stack the results. `batch_size` is a hint that has no effect."""
+    """Apply `f` to each row of `xs` in turn, and stack the results. `batch_size` is only a hint."""
     return scan(lambda carry, x: (carry, f(x)), None, xs)[1]
 
 
@@ -145,6 +154,7 @@ def _as_predicate(name: str, value: Any) -> Array:
     return convert(predicate, dtypes.BOOL)
 
 
+@entry_point
 def while_loop(cond_fun: Function, body_fun: Function, init_val: Any) -> Any:
     """Run `val = body_fun(val)` while `cond_fun(val)`. Both modes can differentiate it."""
     body, captured, carry, structure = _stage_loop(
@@ -168,10 +178,11 @@ def while_loop(cond_fun: Function, body_fun: Function, init_val: Any) -> Any:
     return structure.unflatten(results[1:])
 
 
+@entry_point
 def fori_loop(
     lower: Any, upper: Any, body_fun: Function, init_val: Any, *, unroll: int | bool | None = None
 ) -> Any:
-    """Run `val = body_fun(i, val)` for `i` in `range(lower, upper)`. The bounds may be traced, or run-time sizes.
+    """Run `val = body_fun(i, val)` for `i` in `range(lower, upper)`. The bounds may be traced, or sizes.
 
     `unroll` is a hint that has no effect here.
     """
@@ -185,23 +196,25 @@ def fori_loop(
 
     if all(isinstance(bound, int | Poly) for bound in (lower, upper)):
         rows = iota([dims.positive(upper - lower)]) + lower
-        return scan(lambda val, row: (step(row, val), None), init_val, rows)[0]
-    advance = lambda state: ((state[0] + 1, step(*state)), [])
+        return _scan("fori_loop", lambda val, row: (step(row, val), None), init_val, rows, None, False)[0]
+    advance: Function = lambda state: ((state[0] + 1, step(*state)), [])
     body, captured, carry, structure = _stage_loop("fori_loop", advance, (as_index(first), init_val), [])
     trips = arithmetic.maximum(as_index(last) - as_index(first), scalar(0, dtypes.INT64))
     return structure.unflatten(scans.repeat(body, trips, [*captured, *carry], _roles(captured, carry)))[1]
 
 
+@entry_point
 def switch(index: Any, branches: Sequence[Function], *operands: Any) -> Any:
-    """`branches[index](*operands)`, with the index clamped to the branches there are. Only that branch runs."""
+    """`branches[index](*operands)`, with the index clamped to the branches there are. Only it runs."""
     position = as_array(index)
     if position.shape or position.dtype.kind not in "iu" or not branches:
         raise TypeError(f"switch needs some branches and one integer index, not {position.type}.")
     return _branch("switch", clipped_index(as_index(position), len(branches), 0), branches, operands)
 
 
+@entry_point
 def cond(pred: Any, true_fun: Function, false_fun: Function, *operands: Any, **keywords: Any) -> Any:
-    """`true_fun(*operands)` if `pred`, else `false_fun(*operands)`. Only that branch runs, also under `vmap`."""
+    """`true_fun(*operands)` if `pred`, else `false_fun(*operands)`. Only that one runs, also under `vmap`."""
     if keywords.keys() - {"operand"}:
         raise TypeError(f"cond takes no keyword but operand, not {', '.join(keywords)}.")
     position = convert(_as_predicate("cond", pred), dtypes.INT64)
@@ -213,8 +226,9 @@ def _branch(name: str, position: Array, branches: Sequence[Function], operands: 
     functions = [Flattened(branch, structure) for branch in branches]
     staged = [stage(function, [x.type for x in arrays]) for function in functions]
     if len({function.out_tree for function in functions}) > 1:
-        found = " and ".join(str(function.out_tree) for function in functions)
-        raise TypeError(f"The branches of {name} must return the same structure, not {found}.")
+        found = " and ".join(pytrees.describe(function.out_tree) for function in functions)
+        problem = f"The branches of {name} must return the same structure, not {found}."
+        raise TypeError(located(f"{problem} Fill what a branch lacks with zeros."))
     out_types = [_branch_type(name, types) for types in zip(*(program.out_types for program, _ in staged))]
     closure = list({id(x): x for _, captured in staged for x in captured}.values())
 
@@ -236,7 +250,7 @@ def _branch(name: str, position: Array, branches: Sequence[Function], operands: 
 def _branch_type(name: str, types: Sequence[ArrayType]) -> ArrayType:
     dtype, weak = _promoted(*types)
     if any((t.dtype != dtype and not t.weak) or not can_be_equal(t.shape, types[0].shape) for t in types):
-        raise TypeError(
-            f"The branches of {name} must return the same types, not {' and '.join(str(t) for t in types)}."
-        )
+        found = " and ".join(str(type_) for type_ in types)
+        problem = f"The branches of {name} must return the same types, not {found}."
+        raise TypeError(located(f"{problem} Convert them with astype or broadcast_to."))
     return ArrayType(tuple(common_size(sizes) for sizes in zip(*(t.shape for t in types))), dtype, weak)

@@ -26,6 +26,9 @@ class At:
     def __getitem__(self, index: Any) -> "Indexed":
         return Indexed(self.array, index)
 
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.array[index] = value  # It raises, with the remedy.
+
 
 class Indexed:
     """What `x.at[index]` is. An element that is named several times gets each of its updates, in order.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from anyshape.api.boundary import without_library_frames
 from anyshape.core import Array
 from anyshape.core.values import SCALAR_KINDS
 from anyshape.dims import Poly
@@ -42,12 +43,17 @@ _FUNCTIONS = """
 """
 
 
-def _operator(function: Callable[[Any, Any], Any]) -> Callable[[Array, Any], Any]:
-    return lambda x, other: function(x, other) if isinstance(other, _OPERANDS) else NotImplemented
+def _operator(function: Callable[[Any, Any], Any], is_reflected: bool = False) -> Callable[[Array, Any], Any]:
+    def method(x: Array, other: Any) -> Any:
+        try:
+            if not isinstance(other, _OPERANDS):
+                return NotImplemented
+            return function(other, x) if is_reflected else function(x, other)
+        except Exception as error:
+            without_library_frames(error)
+            raise
 
-
-def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Array, Any], Any]:
-    return lambda x, other: function(other, x) if isinstance(other, _OPERANDS) else NotImplemented
+    return method
 
 
 def _packed(args: tuple[Any, ...]) -> Any:
@@ -75,7 +81,7 @@ def attach(functions: Mapping[str, Any]) -> None:
     members |= {member: functions[name] for member, name in _RENAMED.items()}
     members |= {member: property(functions[name]) for member, name in _PROPERTIES.items()}
     members |= {f"__{op}__": _operator(functions[name]) for op, name in (ARITHMETIC | COMPARISONS).items()}
-    members |= {f"__r{op}__": _reflected(functions[name]) for op, name in ARITHMETIC.items()}
+    members |= {f"__r{op}__": _operator(functions[name], True) for op, name in ARITHMETIC.items()}
     members |= MEMBERS | {
         "__round__": _round,
         "__getitem__": getitem,

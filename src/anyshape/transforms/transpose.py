@@ -7,6 +7,7 @@ from anyshape.core import (
     Array,
     ArrayType,
     Atom,
+    Equation,
     Operand,
     Program,
     Tangent,
@@ -17,6 +18,7 @@ from anyshape.core import (
 )
 from anyshape.ops.elementwise import add_tangents
 from anyshape.ops.indexmap import or_zeros
+from anyshape.source import origins
 
 from .flags import partition, spread
 from .partial import Remainder, partial_eval
@@ -36,15 +38,21 @@ def pull_back(linear: Remainder, cotangents: Sequence[Tangent]) -> list[Tangent]
             if isinstance(atom, Var) and atom not in residuals:
                 sums[atom] = add_tangents(sums.get(atom), contribution)
 
+    def transpose_one(equation: Equation, incoming: list[Tangent]) -> None:
+        primitive = equation.primitive
+        cotangent = incoming if primitive.multiple_results else incoming[0]
+        pulled = primitive.transpose(cotangent, *map(operand, equation.inputs), **equation.params)
+        add(equation.inputs, pulled)
+
     add(program.outputs, list(compress(cotangents, linear.is_unknown)))
     for equation in reversed(program.equations):
-        primitive, incoming = equation.primitive, [sums.pop(var, None) for var in equation.outputs]
-        if any(cotangent is not None for cotangent in incoming):
-            cotangent = incoming if primitive.multiple_results else incoming[0]
-            add(
-                equation.inputs,
-                primitive.transpose(cotangent, *map(operand, equation.inputs), **equation.params),
-            )
+        incoming = [sums.pop(var, None) for var in equation.outputs]
+        if all(cotangent is None for cotangent in incoming):
+            continue
+        if equation.origin:
+            origins.replay(f"{equation.origin}, in its derivative", transpose_one, equation, incoming)
+        else:
+            transpose_one(equation, incoming)
     return [sums.get(var) for var in program.inputs[len(residuals) :]]
 
 

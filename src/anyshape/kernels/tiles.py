@@ -1,0 +1,212 @@
+"""The matrix product on register tiles.
+
+A task owns a block of the result. For each stage of the sum it packs its columns of `b`, which then stay in the
+L2 cache, and passes strips of `a` along them from L1. Only the stages decide how an element is rounded.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+
+from anyshape.core import DType, dtypes
+from anyshape.loops import (
+    Complex,
+    Extent,
+    Readable,
+    Scalar,
+    Target,
+    Value,
+    View,
+    array,
+    as_value,
+    ceil_divide,
+    const,
+    fill,
+    loop,
+    maximum,
+    minimum,
+    number,
+    parallel,
+    parts,
+    product,
+    select,
+    variable,
+    when,
+)
+
+_PANEL_BYTES = 16_384  # Half of a small L1 cache.
+_MOST_PANELS = 16  # Together they fill half of a small L2 cache.
+_MOST_BLOCK_ROWS = 384
+_FEWEST_SHARED_ROWS = 96
+_LEAST_SHARED_WORK = 1 << 19
+_LARGEST_SPLIT_SUM = 16_384
+_MOST_PARTIAL_SUMS = 16
+_TYPICAL_SIZE = 128
+
+
+def size_bound(*extents: Value) -> float:
+    """The product of `extents`, in which a run-time size counts as infinite."""
+    return math.prod(math.inf if extent.known is None else max(extent.known, 1) for extent in extents)
+
+
+def add_product(view: View, index: object, x: Scalar, y: Scalar) -> None:
+    """`view[index] += x * y`, in fused steps for complex numbers too."""
+    if isinstance(x, Complex) and isinstance(y, Complex):
+        view.update(index, Complex(product(x.real, y.real), product(x.real, y.imag)))
+        view.update(index, Complex(product(-x.imag, y.imag), product(x.imag, y.real)))
+    else:
+        view.update(index, product(x, y))
+
+
+class _Panels:
+    """Groups of `width` columns, each stored row by row, with real and imaginary parts apart."""
+
+    def __init__(self, dtype: DType, count: Extent, depth: Value, width: int) -> None:
+        self.width, self.planes = width, 2 if dtype.kind == "c" else 1
+        # The spare row keeps panels from sharing the sets of a cache.
+        self.memory = array(dtypes.real_of(dtype), [count, depth + 1, self.planes, width])
+
+    def at(self, panel: Extent, k: Value, j: Extent) -> Scalar:
+        values = [self.memory[panel, k, plane, j] for plane in range(self.planes)]
+        return Complex(*values) if self.planes > 1 else values[0]
+
+    def pack(self, b: Readable, start: Value, depth: Value, left: Value, used: Value, is_whole: bool) -> None:
+        """Copy part of `b`. Past its last column a panel repeats that column, whose products are dropped."""
+
+        def copy(panel: Value, k: Value, column: Callable[[Value], Value]) -> None:
+            for j in parallel(self.width, lanes=self.width):
+                for plane, part in enumerate(parts(b[start + k, left + column(panel * self.width + j)])):
+                    self.memory[panel, k, plane, j] = part
+
+        whole = ceil_divide(used - (self.width - 1), self.width)
+        if b.memory_order[-1] == 0:
+            for panel in loop(whole):
+                for k in loop(depth):
+                    copy(panel, k, lambda j: j)
+        else:
+            for k in loop(depth):
+                for panel in loop(whole):
+                    copy(panel, k, lambda j: j)
+        with when(const(False, dtypes.BOOL) if is_whole else whole * self.width < used):
+            for k in loop(depth):
+                copy(whole, k, lambda j: minimum(j, used - 1))
+
+
+def _divides(unit: int, extent: Value) -> bool:
+    return extent.known is not None and extent.known % unit == 0
+
+
+def _evenly(extent: Value, count: Extent, unit: int = 1) -> Value:
+    """The length, in whole `unit`s, of each of `count` pieces that cover `extent`."""
+    return ceil_divide(ceil_divide(extent, unit), count) * unit
+
+
+def _piece(extent: Value, length: Value, start: Value) -> Value:
+    """How much of `extent` the piece at `start` covers."""
+    return length if length.known and _divides(length.known, extent) else minimum(extent - start, length)
+
+
+class _Tiling:
+    def __init__(self, a: Readable, b: Readable, target: Target) -> None:
+        self.a, self.b, self.dtype = a, b, a.dtype
+        (rows, _), columns, self.lanes = a.shape, b.shape[1], target.lanes(dtypes.real_of(a.dtype))
+        is_one_register = size_bound(columns) <= self.lanes or a.dtype.kind == "c"
+        self.width = self.lanes if is_one_register else 2 * self.lanes
+        self.height = 6 if target.vector_registers <= 16 else 8
+        if rows.known:
+            self.height = math.ceil(rows.known / math.ceil(rows.known / self.height))
+        self.deepest = min(_PANEL_BYTES // (self.width * a.dtype.itemsize), 256)
+        # A strip whose columns lie far apart is worth a copy if many panels read it.
+        self.packs_strips = a.memory_order[-1] == 0 and size_bound(columns) >= 16 * self.width
+
+    def blocks(self, may_share: Value) -> Iterator[tuple[Value, Value, Value, Value]]:
+        """A parallel loop over the top, height, left and width of blocks. If they are shared, in pairs."""
+        rows, columns = self.a.shape[0], self.b.shape[1]
+        widest, is_tall = _MOST_PANELS * self.width, rows >= _FEWEST_SHARED_ROWS
+        in_pairs = lambda extent, most: 2 * ceil_divide(extent, 2 * most)
+        down = select(may_share & is_tall, in_pairs(rows, _MOST_BLOCK_ROWS), 1)
+        splits_columns = may_share & (~is_tall | (columns >= widest))
+        across = select(splits_columns, in_pairs(columns, widest), ceil_divide(columns, widest))
+        height, width = _evenly(rows, down, self.height), _evenly(columns, across, self.width)
+        for task in parallel(down * across, lanes=1):
+            row = const(0) if down.known == 1 else ceil_divide(task - (across - 1), across)
+            top, left = row * height, const(0) if across.known == 1 else (task - row * across) * width
+            yield top, _piece(rows, height, top), left, _piece(columns, width, left)
+
+    def multiply(self, c: View, block: tuple[Value, ...], first: Value, count: Value, adds: bool) -> None:
+        """Write or add, to a block of `c`, `count` terms of its sums from the `first`."""
+        (top, rows, left, columns), height, width = block, self.height, self.width
+        has_whole_strips, has_whole_panels = _divides(height, c.shape[0]), _divides(width, c.shape[1])
+        # With nothing to sum, one empty stage writes the zeros.
+        stages = maximum(ceil_divide(count, self.deepest), 1)
+        deepest, panel_count = _evenly(count, stages), ceil_divide(columns, width)
+        room = deepest if deepest.known is not None else const(self.deepest)
+        panels = _Panels(self.dtype, maximum(panel_count, 0), room, width)
+        for stage in loop(stages):
+            start, depth = first + stage * deepest, _piece(count, deepest, stage * deepest)
+            panels.pack(self.b, start, depth, left, columns, _divides(width, self.b.shape[1]))
+            for strip in loop(ceil_divide(rows, height)):
+                row = top + strip * height
+                of_a = self._strip(row, start, depth, room)
+                for panel in loop(panel_count):
+                    tile = self._tile(of_a, panels, panel, depth)
+                    used = width if has_whole_panels else minimum(columns - panel * width, width)
+                    for i in loop(height if has_whole_strips else minimum(rows - strip * height, height)):
+                        for j in parallel(used, lanes=width if has_whole_panels else self.lanes):
+                            place, total = (row + i, left + panel * width + j), tile[i, j]
+                            if not adds and stage.known != 0:
+                                total += select(stage > 0, c[place], 0)
+                            c.update(place, total, "sum" if adds else None)
+
+    def _strip(self, top: Value, start: Value, depth: Value, room: Value) -> Callable[[int, Value], Scalar]:
+        """The elements of some rows of `a`. Past its end they repeat the last."""
+        a, is_whole = self.a, _divides(self.height, self.a.shape[0])
+        if not self.packs_strips:
+            rows = [top + i if is_whole else minimum(top + i, a.shape[0] - 1) for i in range(self.height)]
+            return lambda i, k: a[rows[i], start + k]
+        strip = _Panels(self.dtype, 1, room, self.height)
+        used = as_value(self.height) if is_whole else minimum(a.shape[0] - top, self.height)
+        strip.pack(a.transposed(), start, depth, top, used, is_whole)
+        return lambda i, k: strip.at(0, k, i)
+
+    def _tile(self, of_a: Callable[[int, Value], Scalar], panels: _Panels, panel: Value, depth: Value) -> View:
+        tile = array(self.dtype, [self.height, self.width])
+        for j in parallel(self.width, lanes=self.width):
+            sums = [variable(number(0, self.dtype)) for _ in range(self.height)]
+            for k in loop(depth):
+                for i, total in enumerate(sums):
+                    add_product(total, (), of_a(i, k), panels.at(panel, k, j))
+            for i, total in enumerate(sums):
+                tile[i, j] = total.value
+        return tile
+
+
+def _cycles(c: View, a: Readable, b: Readable, target: Target) -> float:
+    """A rough cost of the tiles, of packing `b` and of writing `c`, which are slow across the grain."""
+    rows, inner, columns = (size.known or _TYPICAL_SIZE for size in (*a.shape, b.shape[1]))
+    lanes = target.lanes(c.dtype)
+    moving = lambda x: 1 / lanes if x.memory_order[-1] == 1 else 1
+    tiles = rows * inner * math.ceil(columns / lanes) / 2
+    return float(tiles + inner * columns * moving(b) + 2 * rows * columns * moving(c))
+
+
+def tiled(c: View, a: Readable, b: Readable, adds: bool, target: Target) -> None:
+    """`c = a @ b`, or with `adds`, `c += a @ b`."""
+    turned = c.transposed(), b.transposed(), a.transposed()
+    if _cycles(*turned, target) < _cycles(c, a, b, target):
+        c, a, b = turned
+    (rows, inner), columns, tiling = a.shape, b.shape[1], _Tiling(a, b, target)
+    if size_bound(rows, columns) > _LARGEST_SPLIT_SUM or size_bound(inner) <= 8 * tiling.deepest:
+        for block in tiling.blocks(may_share=rows * columns * minimum(inner, 1 << 20) >= _LEAST_SHARED_WORK):
+            tiling.multiply(c, block, const(0), inner, adds)
+        return
+    # A small result has too few blocks for threads, so they share the sum.
+    count = minimum(2 * ceil_divide(inner, 4 * tiling.deepest), _MOST_PARTIAL_SUMS)
+    count = select(inner > 2 * tiling.deepest, count, 1)
+    length, padded = _evenly(inner, count), [_evenly(rows, 1, tiling.height), _evenly(columns, 1, tiling.width)]
+    partials = array(c.dtype, [count, *padded])
+    for part in parallel(count, lanes=1):
+        block, first = (const(0), padded[0], const(0), columns), part * length
+        tiling.multiply(partials.item(part), block, first, _piece(inner, length, first), adds=False)
+    for part in loop(1, count):
+        fill(partials.item(const(0)), partials.item(part).__getitem__, "sum")
+    fill(c, partials.item(const(0)).__getitem__, "sum" if adds else None)

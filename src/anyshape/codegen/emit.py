@@ -159,6 +159,9 @@ class FunctionEmitter(Accesses):
 
         words = self.emit(f"ptrtoint ptr {memory} to i64")
         self.runtime("run_tasks", f"ptrtoint (ptr @{name} to i64)", words, self.name(loop.extent))
+        self._leave_on_failure()
+
+    def _leave_on_failure(self) -> None:
         self.leave_unless(
             self.emit(f"icmp eq i64 {self.word('%workspace', abi.FAILED_ITEM)}, {ir.NO_FAILURE}")
         )
@@ -205,12 +208,14 @@ class FunctionEmitter(Accesses):
         ]
         if isinstance(call.target, ir.Native):
             self.module.natives[call.target.name] = call.target
-            if not call.target.is_indirect:
-                self.external(call.target.name, *args)
-                return
-            self.module.imports[call.target.name] = f"@{call.target.name} = external global ptr"
-            target = self.emit(f"load atomic ptr, ptr @{call.target.name} acquire, align 8")
-            self.lines.append(f"call void {target}({', '.join(args)})")
+        if isinstance(call.target, ir.Deferred):
+            name, count = call.target.name, sum(isinstance(x, Value) for x in call.args)
+            self.module.imports[name] = f"@{name} = external global i64"
+            arguments = self.packed([f"i64 {self.packed(args[1:count])}", *args[count:]])
+            self.runtime("run_deferred", f"ptrtoint (ptr @{name} to i64)", arguments)
+            self._leave_on_failure()
+        elif isinstance(call.target, ir.Native):
+            self.external(call.target.name, *args)
         else:
             assert all(isinstance(x, ir.Address) or x.dtype == INT64 for x in call.args)
             self._succeeded(self.runtime("call_python", self.module.site(call.target), self.packed(args)))

@@ -168,7 +168,9 @@ class _Tiling:
         strip.pack(a.transposed(), start, depth, top, used, is_whole)
         return lambda i, k: strip.at(0, k, i)
 
-    def _tile(self, of_a: Callable[[int, Value], Scalar], panels: _Panels, panel: Value, depth: Value) -> View:
+    def _tile(
+        self, of_a: Callable[[int, Value], Scalar], panels: _Panels, panel: Value, depth: Value
+    ) -> View:
         tile = array(self.dtype, [self.height, self.width])
         for j in parallel(self.width, lanes=self.width):
             sums = [variable(number(0, self.dtype)) for _ in range(self.height)]
@@ -202,7 +204,10 @@ def tiled(c: View, a: Readable, b: Readable, adds: bool, target: Target) -> None
     # A small result has too few blocks for threads, so they share the sum.
     count = minimum(2 * ceil_divide(inner, 4 * tiling.deepest), _MOST_PARTIAL_SUMS)
     count = select(inner > 2 * tiling.deepest, count, 1)
-    length, padded = _evenly(inner, count), [_evenly(rows, 1, tiling.height), _evenly(columns, 1, tiling.width)]
+    length, padded = (
+        _evenly(inner, count),
+        [_evenly(rows, 1, tiling.height), _evenly(columns, 1, tiling.width)],
+    )
     partials = array(c.dtype, [count, *padded])
     for part in parallel(count, lanes=1):
         block, first = (const(0), padded[0], const(0), columns), part * length

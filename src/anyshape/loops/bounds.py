@@ -17,7 +17,7 @@ class _Checker(Rewriter):
     def alloc(self, alloc: ir.Alloc) -> None:
         super().alloc(alloc)
         buffer = self.buffers[alloc.buffer]
-        if buffer.space is not Space.INPUT:
+        if buffer.space not in (Space.INPUT, Space.UPDATED):
             poison = const(math.nan if buffer.dtype.kind == "f" else 0x5A5A5A5A5A5A5A5A, buffer.dtype)
             for position in counted(buffer.shape[0]):
                 builder.store(buffer, (position,), poison)

@@ -85,6 +85,8 @@ class Value(Statement):
 class Space(enum.Enum):
     INPUT = "input"
     OUTPUT = "output"
+    UPDATED = "updated"
+    """An argument that is both read and written."""
     RESULT = "result"
     """An output whose size the caller does not know, so the function asks for its memory."""
     LOCAL = "local"
@@ -266,8 +268,13 @@ class Native:
 
     name: str
     address: Callable[[], int] = field(compare=False)
-    is_indirect: bool = False
-    """Whether the address is that of a word that holds the function's, which may change."""
+
+
+class Deferred(Native):
+    """A function of this IR that is compiled when it is first called. The address is that of its entry.
+
+    A call gives an estimate of its cycles, then its sizes, and then its buffers.
+    """
 
 
 @dataclass(eq=False, slots=True)

@@ -62,6 +62,8 @@ class _Work:
                 total += self.trips(statement) * (self.of(statement.body) / self.scheduler.speedup(statement))
             elif statement.body:
                 total += (GUESSED_TRIPS if isinstance(statement, ir.While) else 1) * self.of(statement.body)
+            elif isinstance(statement, ir.Call) and isinstance(statement.target, ir.Deferred):
+                total += _as_float(self.estimate(statement.operands[0]))
         return total
 
     def trips(self, loop: ir.Loop) -> Value | float:

@@ -1,25 +1,41 @@
-"""Finds the routines of SciPy's BLAS and LAPACK, at the first call that needs one.
+"""Calls of SciPy's BLAS and LAPACK from compiled code. SciPy is imported when such code is loaded.
 
-Importing `scipy.linalg` takes longer than compiling most programs, and a program with run-time sizes may
-never meet a large matrix. So compiled code calls through a word that at first leads back to Python.
+They belong in deferred kernels, which keep BLAS on the calling thread and share their work through our pool.
 """
 
+import contextlib
 import ctypes
 import functools
-import threading
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from anyshape.loops import Native
+import numpy as np
+
+from anyshape.core import DType
+from anyshape.loops import (
+    Dense,
+    Extent,
+    Native,
+    Value,
+    View,
+    as_value,
+    call,
+    const,
+    convert,
+    eq,
+    maximum,
+    number,
+    variable,
+    when,
+)
 
 from . import threads
 
-_loading = threading.Lock()
+INTEGER = np.dtype(np.int32)
+_CHARACTER = np.dtype(np.uint8)
+_PREFIXES = {"f": "s", "d": "d", "F": "c", "D": "z"}
 # How the builds of OpenBLAS spell the functions that get and set its number of threads.
 _THREAD_COUNTS = ["scipy_openblas_{}_num_threads", "openblas_{}_num_threads"]
-
-
-def _address(function: Any) -> int:
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 @functools.cache
@@ -30,38 +46,109 @@ def _capsules() -> dict[str, Any]:
     library = ctypes.CDLL(cython_lapack.__file__)
     for pattern in _THREAD_COUNTS:
         if hasattr(library, pattern.format("set")):
-            threads.share_with_blas(*(_address(library[pattern.format(verb)]) for verb in ("get", "set")))
+            functions = (library[pattern.format(verb)] for verb in ("get", "set"))
+            threads.share_with_blas(*(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in functions))
             break
     return {**vars(cython_blas)["__pyx_capi__"], **vars(cython_lapack)["__pyx_capi__"]}
 
 
-def _find(name: str) -> int:
-    with _loading:
-        capsule = ctypes.py_object(_capsules()[name])
+def _address_of(name: str) -> int:
+    capsule = ctypes.py_object(_capsules()[name])
     of_capsule = lambda function, *types: ctypes.PYFUNCTYPE(*types)((function, ctypes.pythonapi))
     signature = of_capsule("PyCapsule_GetName", ctypes.c_char_p, ctypes.py_object)(capsule)
     pointer = of_capsule("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     return int(pointer(capsule, signature))
 
 
-@functools.cache
-def _word(name: str, arity: int) -> tuple[ctypes.c_void_p, Any]:
-    """The word that code calls through, and the stub that it first leads to, which must be kept alive."""
-    prototype, word = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arity), ctypes.c_void_p()
+class Block(NamedTuple):
+    """A part of a dense matrix of either layout. BLAS sees the transpose of one whose rows are contiguous."""
 
-    def first_call(*pointers: int) -> None:
-        word.value = address = _find(name)
-        prototype(address)(*pointers)
+    view: View
+    pitch: Value
 
-    stub = prototype(first_call)
-    word.value = _address(stub)
-    return word, stub
+    @classmethod
+    def of(cls, a: Dense) -> "Block":
+        return cls(a, maximum(a.shape[a.memory_order[-1]], 1))
+
+    @property
+    def shape(self) -> tuple[Value, ...]:
+        return self.view.shape
+
+    @property
+    def is_turned(self) -> bool:
+        return self.view.memory_order[-1] == 1
+
+    def transposed(self) -> "Block":
+        return Block(self.view.transposed(), self.pitch)
+
+    def part(
+        self, top: Extent, left: Extent, rows: Extent | None = None, columns: Extent | None = None
+    ) -> "Block":
+        """By default it reaches to the end."""
+        shape = (
+            self.shape[0] - top if rows is None else rows,
+            self.shape[1] - left if columns is None else columns,
+        )
+        moved = lambda index: (index[0] + top, index[1] + left)
+        return Block(self.view.mapped(shape, moved, self.view.memory_order), self.pitch)
 
 
-def _address_of_word(name: str, arity: int) -> int:
-    return ctypes.addressof(_word(name, arity)[0])
+def _in_memory(argument: Any, dtype: DType) -> list[View]:
+    if isinstance(argument, Block):
+        return [argument.view, *_in_memory(argument.pitch, dtype)]
+    if isinstance(argument, View):
+        return [argument]
+    if isinstance(argument, str):
+        return [variable(const(ord(argument), _CHARACTER))]
+    return [
+        variable(
+            number(argument, dtype) if isinstance(argument, float) else convert(as_value(argument), INTEGER)
+        )
+    ]
 
 
-def routine(name: str, arity: int) -> Native:
-    """A routine such as "dgetrf", all of whose arguments are pointers. Its integers have 32 bits."""
-    return Native(f"blas.{name}", functools.partial(_address_of_word, name, arity), is_indirect=True)
+def invoke(name: str, dtype: DType, *arguments: Any) -> None:
+    """Call a routine such as "gemm". A block is followed by its pitch, and a Python float has the `dtype`."""
+    name = _PREFIXES[dtype.char] + name
+    addresses = [view.address for argument in arguments for view in _in_memory(argument, dtype)]
+    call(Native(f"blas.{name}", functools.partial(_address_of, name)), addresses)
+
+
+def succeeds(name: str, dtype: DType, *arguments: Any) -> Value:
+    """Call a routine of LAPACK whose last argument is its status."""
+    status = variable(const(0, INTEGER))
+    invoke(name, dtype, *arguments, status)
+    return eq(status.value, 0)
+
+
+@contextlib.contextmanager
+def own_threads(condition: Value) -> Iterator[None]:
+    """A block in which, if `condition`, BLAS may use its threads: it does when our pool has no job."""
+    hold = Native("anyshape.hold_blas", threads.address_of_hold)
+    with when(condition):
+        call(hold, [const(-1)])
+    yield
+    with when(condition):
+        call(hold, [const(1)])
+
+
+def gemm(c: Block, a: Block, b: Block, factor: float, kept: float, conjugates: str = "") -> None:
+    """`c = factor * a @ b + kept * c`. `conjugates` names an operand that lies across the grain of `c`."""
+    how = [
+        "N" if x.is_turned == c.is_turned else "C" if k in conjugates else "T" for k, x in zip("ab", (a, b))
+    ]
+    order = -1 if c.is_turned else 1
+    operands = (a, b)[::order]
+    invoke("gemm", c.view.dtype, *how[::order], *c.shape[::order], a.shape[1], factor, *operands, kept, c)
+
+
+def trsm(a: Block, x: Block, lower: bool, unit_diagonal: bool = False, conjugates: bool = False) -> None:
+    """`x = inv(a) @ x`. `a` can be conjugated only if it lies across the grain of `x`."""
+    how = "N" if a.is_turned == x.is_turned else "C" if conjugates else "T"
+    options = (
+        "R" if x.is_turned else "L",
+        "L" if lower != a.is_turned else "U",
+        how,
+        "U" if unit_diagonal else "N",
+    )
+    invoke("trsm", x.view.dtype, *options, *x.shape[:: -1 if x.is_turned else 1], 1.0, a, x)

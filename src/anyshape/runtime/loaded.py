@@ -29,7 +29,8 @@ class Context:
         self.error: BaseException | None = None
 
     def handle(self, number: int, words: Any) -> int:
-        site = self.sites[number]
+        is_entry = number == abi.LOAD_DEFERRED
+        site = ctypes.cast(words[1], ctypes.py_object).value if is_entry else self.sites[number]
         try:
             if not isinstance(site, abi.ResultRequest):
                 site(words)
@@ -60,7 +61,7 @@ class Loaded:
         with _loading:
             self._library = link(image.code, image.imports, ["main"], self._resolve)
             self.enter, self.address = workspace.entry_point(), self._library["main"]
-        self.calls_python = "anyshape.call_python" in image.imports
+        self.calls_python = not {"anyshape.call_python", "anyshape.run_deferred"}.isdisjoint(image.imports)
 
     def _resolve(self, name: str) -> int:
         if name in self.natives:
@@ -84,6 +85,8 @@ class Loaded:
             raise context.error
         if site == abi.OUT_OF_MEMORY:
             raise MemoryError(f"Cannot allocate {values[0]:,} bytes for an intermediate array.")
+        if site == abi.DEFERRED_CHECK:
+            raise AssertionError(f"Generated code reached element {values[0]} of a buffer of {values[1]}.")
         raise self.sites[site].exception(values, item if item >= 0 else None)
 
 

@@ -26,7 +26,7 @@ from anyshape.codegen.system import (
     write,
 )
 from anyshape.core.dtypes import BOOL
-from anyshape.loops import Value, const, eq, loop, minimum, ne, variable, when
+from anyshape.loops import Value, const, eq, loop, minimum, ne, select, variable, when
 from anyshape.loops.ir import NO_FAILURE
 
 from . import workspace as workspaces
@@ -37,7 +37,7 @@ _SPINS = 5000  # About a tenth of a millisecond.
 
 # The words of the pool, and of each worker after them. Each group has a cache line of its own.
 _WANTED, _STARTED, _BUSY, _STATE, _JOB, _WORKERS = 0, 1, 2, 8, 9, 16
-_GET_BLAS_THREADS, _SET_BLAS_THREADS = 3, 4
+_GET_BLAS_THREADS, _SET_BLAS_THREADS, _BLAS_LOCK, _BLAS_HOLDERS, _USUAL_BLAS_THREADS = range(3, 8)
 _ASLEEP, _LOCK, _WORKER_WORDS = 0, 1, 8
 # The state counts jobs from bit 32. Below that are a bit for an open job and the number of workers in it.
 _OPEN = 1 << 31
@@ -99,6 +99,39 @@ def work(worker: Value) -> None:
             spins.value = 0
 
 
+def hold_blas(change: Value) -> None:
+    """Count one more holder, or one fewer. While there is any, BLAS keeps to the thread that calls it."""
+    with as_long_as(lambda: ne(atomically("xchg", _POOL, _BLAS_LOCK, 1), 0)):
+        call_c("sched_yield")
+    is_held = atomically("add", _POOL, _BLAS_HOLDERS, change) + change > 0
+    set_count, usual = read(_POOL, _SET_BLAS_THREADS), read(_POOL, _USUAL_BLAS_THREADS)
+    with when(is_held & eq(usual, 0) & ne(set_count, 0)):
+        write(_POOL, _USUAL_BLAS_THREADS, call_address(read(_POOL, _GET_BLAS_THREADS)) & 0xFFFFFFFF)
+        call_address(set_count, 1)
+    with when(~is_held & ne(usual, 0)):
+        call_address(set_count, usual)
+        write(_POOL, _USUAL_BLAS_THREADS, 0)
+    write(_POOL, _BLAS_LOCK, 0)
+
+
+def run_deferred(workspace: Value, entry: Value, arguments: Value) -> None:
+    """A deferred function numbers its slots afresh, so it gets a workspace of its own."""
+    with when(eq(read(entry), 0)):
+        call_c("anyshape.call_python", workspace, abi.LOAD_DEFERRED, entry)
+    with when(ne(read(entry), 0)):
+        with when(eq(read(workspace, abi.INNER), 0)):
+            write(workspace, abi.INNER, call_c("anyshape.new_workspace"))
+        inner = read(workspace, abi.INNER)
+        write(inner, abi.CONTEXT, read(workspace, abi.CONTEXT))
+        call_c("anyshape.hold_blas", 1)
+        call_address(read(entry), arguments, inner)
+        call_c("anyshape.hold_blas", -1)
+        call_c("anyshape.trim", inner)
+        item, site, *values = (read(inner, word) for word in range(abi.FAILURE_WORDS))
+        call_c("anyshape.fail", workspace, item, select(site < 0, site, abi.DEFERRED_CHECK), *values)
+        write(inner, abi.FAILED_ITEM, NO_FAILURE)
+
+
 def _worker(number: Value) -> Value:
     return _POOL + (_WORKERS + number * _WORKER_WORDS) * abi.WORD
 
@@ -110,11 +143,7 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
         write(_worker(number), _LOCK, lock)
         call_c("PyThread_start_new_thread", address_of("anyshape.work"), _worker(number))
         write(_POOL, _STARTED, number + 1)
-    # While the pool has the processors, BLAS keeps to the thread that calls it.
-    set_blas_threads, blas_threads = read(_POOL, _SET_BLAS_THREADS), variable(0)
-    with when(ne(set_blas_threads, 0)):
-        blas_threads.value = call_address(read(_POOL, _GET_BLAS_THREADS)) & 0xFFFFFFFF
-        call_address(set_blas_threads, 1)
+    call_c("anyshape.hold_blas", 1)
     write(_POOL, _JOB, job)
     atomically("add", _POOL, _STATE, (1 << 32) + _OPEN)
     for number in loop(helpers):
@@ -128,8 +157,7 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
         spins.value += 1
         with when(spins.value > _SPINS):
             call_c("sched_yield")
-    with when(ne(set_blas_threads, 0)):
-        call_address(set_blas_threads, blas_threads.value)
+    call_c("anyshape.hold_blas", -1)
     write(_POOL, _BUSY, 0)
 
 
@@ -180,7 +208,11 @@ os.register_at_fork(after_in_child=_reset)
 
 @functools.cache
 def addresses() -> dict[str, int]:
-    parts: list[Callable[..., Any]] = [take_tasks, work, run_tasks]
+    parts: list[Callable[..., Any]] = [take_tasks, work, hold_blas, run_deferred, run_tasks]
     functions = {f"anyshape.{function.__name__}": function for function in parts}
     resolve = lambda name: workspaces.addresses().get(name) or process_symbol(name)
     return link_for_good(system_module(functions), functions, resolve)
+
+
+def address_of_hold() -> int:
+    return addresses()["anyshape.hold_blas"]

@@ -11,6 +11,9 @@ from anyshape.loops import (
     Complex,
     Dense,
     Extent,
+    Readable,
+    ceil_divide,
+    minimum,
     Scalar,
     Value,
     View,
@@ -32,16 +35,29 @@ from anyshape.loops import (
 )
 
 from ..math.floats import at_least, at_most, bits_of, format_of
+from ..tiles import add_product
 
 # Among this few, visiting every candidate is cheaper than an index that differs between lanes.
 _MOST_SELECTED = 8
 # The sums of a block of rows share what they load, and hide each other's latency.
 _BLOCK = 4
+_STRIP = 64
 
 
 def matrix(dtype: DType, rows: Extent, columns: Extent) -> Dense:
     """Scratch memory in which columns are contiguous."""
     return array(dtype, [columns, rows]).transposed()
+
+
+def copy_across(result: View, source: Readable) -> None:
+    """Copy a matrix into the other layout, in strips that the cache holds while each line of `source` is used."""
+    if result.memory_order[-1] == 0:
+        result, source = result.transposed(), source.transposed()
+    rows, columns = result.shape
+    for strip in parallel(ceil_divide(columns, _STRIP), lanes=1):
+        for i in loop(rows):
+            for j in parallel(strip * _STRIP, minimum((strip + 1) * _STRIP, columns)):
+                result[i, j] = source[i, j]
 
 
 def as_row(vector: View) -> View:
@@ -73,7 +89,15 @@ def reciprocal_unit(size: Value) -> Value:
 
 
 def subtract_product(view: View, index: Any, x: Scalar, y: Scalar) -> None:
-    view.update(index, product(-x, y))
+    add_product(view, index, -x, y)
+
+
+def less(x: Scalar, *pairs: tuple[Scalar, Scalar]) -> Scalar:
+    """`x` less the products of the `pairs`."""
+    rest = variable(x)
+    for pair in pairs:
+        subtract_product(rest, (), *pair)
+    return rest.value
 
 
 def over(

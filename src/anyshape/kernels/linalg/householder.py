@@ -3,11 +3,14 @@
 The first entry of `v` is 1 and is not stored.
 """
 
+import math
+
 from anyshape.core import dtypes
 from anyshape.loops import (
     Scalar,
     Value,
     View,
+    array,
     conj,
     convert,
     copysign,
@@ -15,23 +18,28 @@ from anyshape.loops import (
     fill,
     loop,
     maximum,
+    number,
+    on_one_thread,
     parallel,
     parts,
     product,
     select,
     sqrt,
+    variable,
+    when,
 )
 
-from ..math.floats import at_least
+from ..math.floats import at_least, format_of
 from .common import (
     as_row,
     first_largest,
+    less,
     over,
     real,
     reciprocal_unit,
     set_identity,
     squared,
-    subtract_product,
+    squared_length,
     swap,
 )
 
@@ -65,36 +73,54 @@ def reflect(a: View, top: Value, column: Value) -> Scalar:
     return select(is_done, 0, -step / image)
 
 
-def _apply(vectors: View, top: Value, column: Value, weight: Scalar, c: View, left: Value) -> None:
-    """Reflect the columns of `c` from `left`."""
+def _apply(
+    vectors: View,
+    top: Value,
+    column: Value,
+    weight: Scalar,
+    c: View,
+    left: Value,
+    lengths: View | None = None,
+) -> None:
+    """Reflect the columns of `c` from `left`, and note the squared `lengths` of what they keep below `top`."""
     rows = c.shape[0]
-    for j in parallel(left, c.shape[1]):
+    for j in parallel(left, c.shape[1], lanes=int(rows.known is None)):
         overlap = over(top + 1, rows, lambda i: product(conj(vectors[i, column]), c[i, j]), c.dtype)  # noqa: B023
-        share = (c[top, j] + overlap) * weight
+        share, length = (c[top, j] + overlap) * weight, variable(number(0, dtypes.real_of(c.dtype)))
         c[top, j] -= share
-        for i in parallel(top + 1, rows):
-            subtract_product(c, (i, j), vectors[i, column], share)
+        for i in parallel(top + 1, rows, reduces=[length]):
+            c[i, j] = entry = less(c[i, j], (vectors[i, column], share))
+            length.update((), squared(entry))
+        if lengths:
+            lengths[j] = length.value
 
 
 def qr(a: View, weights: View, order: View | None = None) -> None:
     """Overwrite `a` with its packed factors. With `order`, the longest remaining column goes first."""
-    if order:
+    lengths = order and array(dtypes.real_of(a.dtype), a.shape[1:])
+    if order and lengths:
         fill(order, lambda index: convert(index[0], order.dtype))
+        fill(lengths, lambda index: squared_length(a, index[0]))
     for k in loop(weights.shape[0]):
-        if order:
-            longest = _longest_column(a, k)
-            swap(a.transposed(), k, longest)
-            swap(as_row(order).transposed(), k, longest)
-        weights[k] = weight = reflect(a, k, k)
-        _apply(a, k, k, conj(weight), a, k + 1)
+        with on_one_thread():
+            if order and lengths:
+                longest = _longest_column(a, k, lengths)
+                swap(a.transposed(), k, longest)
+                swap(as_row(order).transposed(), k, longest)
+            weights[k] = reflect(a, k, k)
+        _apply(a, k, k, conj(weights[k]), a, k + 1, lengths)
 
 
-def _longest_column(a: View, k: Value) -> Value:
-    """Of the block from `[k, k]`. Lengths are measured afresh, since updating them loses accuracy."""
-    dtype, (rows, columns) = dtypes.real_of(a.dtype), a.shape
-    largest_in = lambda j: over(k, rows, lambda i: _largest_part(a[i, j]), dtype, "max")
-    scale = reciprocal_unit(over(k, columns, largest_in, dtype, "max"))
-    return first_largest(k, columns, lambda j: over(k, rows, lambda i: squared(a[i, j] * scale), dtype))
+def _longest_column(a: View, k: Value, lengths: View) -> Value:
+    """Of the block from `[k, k]`. If the squared `lengths` have left their range, they are measured to scale."""
+    dtype, (rows, columns) = lengths.dtype, a.shape
+    largest = over(k, columns, lengths.__getitem__, dtype, "max")
+    with when(~((largest > format_of(largest).smallest_normal ** 0.5) & (largest < math.inf))):
+        largest_in = lambda j: over(k, rows, lambda i: _largest_part(a[i, j]), dtype, "max")
+        scale = reciprocal_unit(over(k, columns, largest_in, dtype, "max"))
+        for j in loop(k, columns):
+            lengths[j] = over(k, rows, lambda i: squared(a[i, j] * scale), dtype)  # noqa: B023
+    return first_largest(k, columns, lengths.__getitem__)
 
 
 def form_q(packed: View, weights: View, q: View, drop: int = 0) -> None:

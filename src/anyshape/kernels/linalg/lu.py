@@ -22,19 +22,20 @@ _MOST_PICKED = 4
 
 
 def lu(a: View, pivots: View) -> None:
-    """Overwrite `a` with both factors. Below a zero pivot all is zero, so that step changes nothing."""
+    """Overwrite `a` with both factors. Below a zero pivot all is zero, so that step changes nothing.
+
+    Rows should be contiguous.
+    """
     rows, columns = a.shape
     for k in loop(pivots.shape[0]):
         largest = first_largest(k, rows, lambda i: size_of(a[i, k]))  # noqa: B023
         pivots[k] = convert(largest, pivots.dtype)
         swap(a, k, largest)
         pivot = select(eq(a[k, k], 0), 1, a[k, k])
-        for i in parallel(k + 1, rows):
-            a[i, k] /= pivot
-        for j in loop(k + 1, columns):
-            top = a[k, j]
-            for i in parallel(k + 1, rows):
-                subtract_product(a, (i, j), a[i, k], top)
+        for i in loop(k + 1, rows):
+            a[i, k] = factor = a[i, k] / pivot
+            for j in parallel(k + 1, columns):
+                subtract_product(a, (i, j), factor, a[k, j])
 
 
 def swap_rows(pivots: Readable, b: Readable, result: View, undo: bool) -> None:

@@ -37,6 +37,8 @@ def _grouped(x: Any, labels: Labels, groups: Sequence[Labels]) -> Any:
     shape = [math.prod((x.shape[axis] for axis in group), start=const(1)) for group in axes]
     fastest = lambda number: max(map(x.memory_order.index, axes[number]), default=-1)
     order = sorted(range(len(axes)), key=fastest)
+    if all(len(group) == 1 for group in axes):
+        return x.transposed([axis for (axis,) in axes])
     if all(len(group) <= 1 for group in axes):
         places = [
             next(number for number, group in enumerate(axes) if axis in group) for axis in range(len(labels))
@@ -77,7 +79,10 @@ def _dot(
     if gpu := scope.context.gpu:
         gpu.matmul(products, x, y, total is not None)
         return None if total else result
+    is_mirrored = all(i == j or ((i,), (j,)) == (rows, columns) for i, j in zip(left, right))
+    is_symmetric = is_mirrored and equation.inputs[0] is equation.inputs[1]
     index: Index
     for index in nest(products.shape[:-2]):
-        matmul(products.item(*index), x.item(*index), y.item(*index), total is not None, scope.context.target)
+        c, a, b = (array.item(*index) for array in (products, x, y))
+        matmul(c, a, b, total is not None, scope.context.target, is_symmetric)
     return None if total else result

@@ -109,7 +109,9 @@ def _triangular_solve(
                 kernels.solve_column(a, b, x, j, **options)
         return [x]
     a = a if isinstance(a, Dense) else copy_of(a)
-    for library in _libraries(scope, "solve_triangular", size, is_short=False):
+    # With few columns, LAPACK's copy of `a` would cost more than all the rest.
+    is_thin = a.memory_order[-1] == 1 and is_few(columns, 16) and not scope.context.gpu
+    for library in _libraries(scope, "solve_triangular", columns if is_thin else size, is_short=False):
         library.solve_triangular(a, b, x, **options)
     return [x]
 
@@ -117,7 +119,7 @@ def _triangular_solve(
 @lowers(linalg.lu.lu_p, linalg.lu.factor_p)
 @_each_member
 def _lu(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    packed, pivots = _workspace(a), array(linalg.lu.INT32, [minimum(*a.shape)])
+    packed, pivots = copy_of(a, order=(0, 1)), array(linalg.lu.INT32, [minimum(*a.shape)])
     for library in _libraries(scope, "lu", pivots.shape[0]):
         library.lu(packed, pivots)
     return [packed, pivots]

@@ -25,7 +25,7 @@ from .tiles import add_product, size_bound, tiled
 _LONGEST_PLAIN_SUM = 256
 
 
-def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target) -> None:
+def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_symmetric: bool = False) -> None:
     """`c = a @ b`, or with `adds`, `c += a @ b`."""
     (rows, inner), columns = a.shape, b.shape[1]
     combine = "sum" if adds else None
@@ -38,7 +38,7 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target) -> Non
     elif size_bound(rows, columns) <= 36:
         _long_and_thin(c, a, b, combine)
     else:
-        tiled(c, a, b, adds, target)
+        tiled(c, a, b, adds, target, is_symmetric)
 
 
 def _inner_product(

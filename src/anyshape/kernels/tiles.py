@@ -6,6 +6,7 @@ L2 cache, and passes strips of `a` along them from L1. Only the stages decide ho
 
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from anyshape.core import DType, dtypes
 from anyshape.loops import (
@@ -17,7 +18,6 @@ from anyshape.loops import (
     Value,
     View,
     array,
-    as_value,
     ceil_divide,
     const,
     fill,
@@ -25,6 +25,7 @@ from anyshape.loops import (
     maximum,
     minimum,
     number,
+    on_one_thread,
     parallel,
     parts,
     product,
@@ -40,7 +41,18 @@ _FEWEST_SHARED_ROWS = 96
 _LEAST_SHARED_WORK = 1 << 19
 _LARGEST_SPLIT_SUM = 16_384
 _MOST_PARTIAL_SUMS = 16
+_PACKED_STRIPS = 8
+_SHORTEST_MIRRORED = 32
 _TYPICAL_SIZE = 128
+
+_Strip = Callable[[int, Value], Scalar]
+
+
+class _Block(NamedTuple):
+    top: Value
+    rows: Value
+    left: Value
+    columns: Value
 
 
 def size_bound(*extents: Value) -> float:
@@ -95,9 +107,14 @@ def _divides(unit: int, extent: Value) -> bool:
     return extent.known is not None and extent.known % unit == 0
 
 
-def _evenly(extent: Value, count: Extent, unit: int = 1) -> Value:
-    """The length, in whole `unit`s, of each of `count` pieces that cover `extent`."""
-    return ceil_divide(ceil_divide(extent, unit), count) * unit
+def _rounded_up(extent: Value, unit: int) -> Value:
+    return ceil_divide(extent, unit) * unit
+
+
+def _evenly(extent: Value, most: Value, unit: int = 1) -> tuple[Value, Value]:
+    """The number of equal pieces that cover `extent`, which is at least 1, and their length in whole `unit`s."""
+    length = _rounded_up(ceil_divide(extent, maximum(most, 1)), unit)
+    return maximum(ceil_divide(extent, length), 1), length
 
 
 def _piece(extent: Value, length: Value, start: Value) -> Value:
@@ -106,8 +123,10 @@ def _piece(extent: Value, length: Value, start: Value) -> Value:
 
 
 class _Tiling:
-    def __init__(self, a: Readable, b: Readable, target: Target) -> None:
-        self.a, self.b, self.dtype = a, b, a.dtype
+    """Of a symmetric product, it makes only the tiles that reach the lower triangle."""
+
+    def __init__(self, a: Readable, b: Readable, target: Target, is_symmetric: bool) -> None:
+        self.a, self.b, self.dtype, self.is_symmetric = a, b, a.dtype, is_symmetric
         (rows, _), columns, self.lanes = a.shape, b.shape[1], target.lanes(dtypes.real_of(a.dtype))
         is_one_register = size_bound(columns) <= self.lanes or a.dtype.kind == "c"
         self.width = self.lanes if is_one_register else 2 * self.lanes
@@ -115,62 +134,76 @@ class _Tiling:
         if rows.known:
             self.height = math.ceil(rows.known / math.ceil(rows.known / self.height))
         self.deepest = min(_PANEL_BYTES // (self.width * a.dtype.itemsize), 256)
-        # A strip whose columns lie far apart is worth a copy if many panels read it.
-        self.packs_strips = a.memory_order[-1] == 0 and size_bound(columns) >= 16 * self.width
+        # Strips whose columns lie far apart are worth a copy if many panels read them.
+        self.packs_strips = a.memory_order[-1] == 0 and size_bound(columns) >= _MOST_PANELS * self.width
 
-    def blocks(self, may_share: Value) -> Iterator[tuple[Value, Value, Value, Value]]:
-        """A parallel loop over the top, height, left and width of blocks. If they are shared, in pairs."""
+    def blocks(self, may_share: Value) -> Iterator[_Block]:
+        """A parallel loop over the blocks of the result. If they are shared, they come in pairs."""
         rows, columns = self.a.shape[0], self.b.shape[1]
         widest, is_tall = _MOST_PANELS * self.width, rows >= _FEWEST_SHARED_ROWS
         in_pairs = lambda extent, most: 2 * ceil_divide(extent, 2 * most)
-        down = select(may_share & is_tall, in_pairs(rows, _MOST_BLOCK_ROWS), 1)
+        down = select(may_share & is_tall, in_pairs(rows, _MOST_BLOCK_ROWS // (1 + 2 * self.is_symmetric)), 1)
         splits_columns = may_share & (~is_tall | (columns >= widest))
         across = select(splits_columns, in_pairs(columns, widest), ceil_divide(columns, widest))
-        height, width = _evenly(rows, down, self.height), _evenly(columns, across, self.width)
+        (down, height), (across, width) = (
+            _evenly(rows, down, self.height),
+            _evenly(columns, across, self.width),
+        )
         for task in parallel(down * across, lanes=1):
             row = const(0) if down.known == 1 else ceil_divide(task - (across - 1), across)
-            top, left = row * height, const(0) if across.known == 1 else (task - row * across) * width
-            yield top, _piece(rows, height, top), left, _piece(columns, width, left)
+            left = const(0) if across.known == 1 else (task - row * across) * width
+            top = (down - 1 - row) * height
+            yield _Block(top, _piece(rows, height, top), left, _piece(columns, width, left))
 
-    def multiply(self, c: View, block: tuple[Value, ...], first: Value, count: Value, adds: bool) -> None:
+    def multiply(self, c: View, block: _Block, first: Value, count: Value, adds: bool) -> None:
         """Write or add, to a block of `c`, `count` terms of its sums from the `first`."""
         (top, rows, left, columns), height, width = block, self.height, self.width
         has_whole_strips, has_whole_panels = _divides(height, c.shape[0]), _divides(width, c.shape[1])
+        if self.is_symmetric:
+            columns = maximum(minimum(columns, ceil_divide(top + rows - left, width) * width), 0)
+            rows = select(columns > 0, rows, 0)
         # With nothing to sum, one empty stage writes the zeros.
-        stages = maximum(ceil_divide(count, self.deepest), 1)
-        deepest, panel_count = _evenly(count, stages), ceil_divide(columns, width)
+        stages, deepest = _evenly(count, ceil_divide(count, self.deepest))
+        panel_count = ceil_divide(columns, width)
         room = deepest if deepest.known is not None else const(self.deepest)
         panels = _Panels(self.dtype, maximum(panel_count, 0), room, width)
         for stage in loop(stages):
             start, depth = first + stage * deepest, _piece(count, deepest, stage * deepest)
             panels.pack(self.b, start, depth, left, columns, _divides(width, self.b.shape[1]))
-            for strip in loop(ceil_divide(rows, height)):
-                row = top + strip * height
-                of_a = self._strip(row, start, depth, room)
-                for panel in loop(panel_count):
+            for row, of_a in self._strips(top, rows, start, depth, room):
+                reached = minimum(panel_count, ceil_divide(row + height - left, width))
+                for panel in loop(reached if self.is_symmetric else panel_count):
                     tile = self._tile(of_a, panels, panel, depth)
                     used = width if has_whole_panels else minimum(columns - panel * width, width)
-                    for i in loop(height if has_whole_strips else minimum(rows - strip * height, height)):
+                    for i in loop(height if has_whole_strips else minimum(top + rows - row, height)):
                         for j in parallel(used, lanes=width if has_whole_panels else self.lanes):
                             place, total = (row + i, left + panel * width + j), tile[i, j]
                             if not adds and stage.known != 0:
                                 total += select(stage > 0, c[place], 0)
                             c.update(place, total, "sum" if adds else None)
 
-    def _strip(self, top: Value, start: Value, depth: Value, room: Value) -> Callable[[int, Value], Scalar]:
-        """The elements of some rows of `a`. Past its end they repeat the last."""
-        a, is_whole = self.a, _divides(self.height, self.a.shape[0])
+    def _strips(
+        self, top: Value, rows: Value, start: Value, depth: Value, room: Value
+    ) -> Iterator[tuple[Value, _Strip]]:
+        """A loop over the first row and the elements of strips of `a`. Past its end they repeat the last row."""
+        a, height, is_whole = self.a, self.height, _divides(self.height, self.a.shape[0])
         if not self.packs_strips:
-            rows = [top + i if is_whole else minimum(top + i, a.shape[0] - 1) for i in range(self.height)]
-            return lambda i, k: a[rows[i], start + k]
-        strip = _Panels(self.dtype, 1, room, self.height)
-        used = as_value(self.height) if is_whole else minimum(a.shape[0] - top, self.height)
-        strip.pack(a.transposed(), start, depth, top, used, is_whole)
-        return lambda i, k: strip.at(0, k, i)
+            for strip in loop(ceil_divide(rows, height)):
+                places = [top + strip * height + i for i in range(height)]
+                kept = places if is_whole else [minimum(row, a.shape[0] - 1) for row in places]
+                yield places[0], lambda i, k: a[kept[i], start + k]  # noqa: B023
+            return
+        packed, span = _Panels(self.dtype, _PACKED_STRIPS, room, height), _PACKED_STRIPS * height
+        for group in loop(ceil_divide(rows, span)):
+            row, used = (
+                top + group * span,
+                minimum(minimum(top + rows, a.shape[0]) - top - group * span, span),
+            )
+            packed.pack(a.transposed(), start, depth, row, used, is_whole)
+            for strip in loop(ceil_divide(used, height)):
+                yield row + strip * height, lambda i, k: packed.at(strip, k, i)  # noqa: B023
 
-    def _tile(
-        self, of_a: Callable[[int, Value], Scalar], panels: _Panels, panel: Value, depth: Value
-    ) -> View:
+    def _tile(self, of_a: _Strip, panels: _Panels, panel: Value, depth: Value) -> View:
         tile = array(self.dtype, [self.height, self.width])
         for j in parallel(self.width, lanes=self.width):
             sums = [variable(number(0, self.dtype)) for _ in range(self.height)]
@@ -191,27 +224,41 @@ def _cycles(c: View, a: Readable, b: Readable, target: Target) -> float:
     return float(tiles + inner * columns * moving(b) + 2 * rows * columns * moving(c))
 
 
-def tiled(c: View, a: Readable, b: Readable, adds: bool, target: Target) -> None:
+def _mirror(c: View) -> None:
+    for i in parallel(c.shape[0]):
+        for j in parallel(i + 1, c.shape[0]):
+            c[i, j] = c[j, i]
+
+
+def _in_parts(c: View, tiling: _Tiling, adds: bool) -> None:
+    """A small result has too few blocks for threads, so they share the sum."""
+    (rows, inner), columns = tiling.a.shape, c.shape[1]
+    count = minimum(2 * ceil_divide(inner, 4 * tiling.deepest), _MOST_PARTIAL_SUMS)
+    count, length = _evenly(inner, select(inner > 2 * tiling.deepest, count, 1))
+    height, width = _rounded_up(rows, tiling.height), _rounded_up(columns, tiling.width)
+    partials = array(c.dtype, [count, height, width])
+    for part in parallel(count, lanes=1):
+        block, first, sums = _Block(const(0), height, const(0), columns), part * length, partials.item(part)
+        tiling.multiply(sums, block, first, _piece(inner, length, first), adds=False)
+        if tiling.is_symmetric:
+            _mirror(sums.mapped(c.shape, list))
+    with on_one_thread():
+        for part in loop(1, count):
+            fill(partials.item(const(0)), partials.item(part).__getitem__, "sum")
+        fill(c, partials.item(const(0)).__getitem__, "sum" if adds else None)
+
+
+def tiled(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_symmetric: bool) -> None:
     """`c = a @ b`, or with `adds`, `c += a @ b`."""
     turned = c.transposed(), b.transposed(), a.transposed()
     if _cycles(*turned, target) < _cycles(c, a, b, target):
         c, a, b = turned
-    (rows, inner), columns, tiling = a.shape, b.shape[1], _Tiling(a, b, target)
-    if size_bound(rows, columns) > _LARGEST_SPLIT_SUM or size_bound(inner) <= 8 * tiling.deepest:
-        for block in tiling.blocks(may_share=rows * columns * minimum(inner, 1 << 20) >= _LEAST_SHARED_WORK):
-            tiling.multiply(c, block, const(0), inner, adds)
-        return
-    # A small result has too few blocks for threads, so they share the sum.
-    count = minimum(2 * ceil_divide(inner, 4 * tiling.deepest), _MOST_PARTIAL_SUMS)
-    count = select(inner > 2 * tiling.deepest, count, 1)
-    length, padded = (
-        _evenly(inner, count),
-        [_evenly(rows, 1, tiling.height), _evenly(columns, 1, tiling.width)],
-    )
-    partials = array(c.dtype, [count, *padded])
-    for part in parallel(count, lanes=1):
-        block, first = (const(0), padded[0], const(0), columns), part * length
-        tiling.multiply(partials.item(part), block, first, _piece(inner, length, first), adds=False)
-    for part in loop(1, count):
-        fill(partials.item(const(0)), partials.item(part).__getitem__, "sum")
-    fill(c, partials.item(const(0)).__getitem__, "sum" if adds else None)
+    (rows, inner), columns = a.shape, b.shape[1]
+    is_symmetric &= not adds and min(size_bound(rows), size_bound(inner)) >= _SHORTEST_MIRRORED
+    tiling = _Tiling(a, b, target, is_symmetric)
+    if size_bound(rows, columns) <= _LARGEST_SPLIT_SUM and size_bound(inner) > 8 * tiling.deepest:
+        return _in_parts(c, tiling, adds)
+    for block in tiling.blocks(may_share=rows * columns * minimum(inner, 1 << 20) >= _LEAST_SHARED_WORK):
+        tiling.multiply(c, block, const(0), inner, adds)
+    if is_symmetric:
+        _mirror(c)

@@ -157,7 +157,9 @@ def bidiagonalize(
             for i in parallel(top, bottom, reduces=sums):
                 for j, total in zip(columns, sums):
                     add_product(total, (), conj(v[i]), work[i, j])
-            shares = [less(total.value, (overlap.value, u_j)) * conj(weights[k]) for total, u_j in zip(sums, of_u)]
+            shares = [
+                less(total.value, (overlap.value, u_j)) * conj(weights[k]) for total, u_j in zip(sums, of_u)
+            ]
             # The next row is known before its reflection is, and the matrix can be multiplied by that instead.
             # Entries whose products would underflow are far below rounding.
             entries = [conj(less(work[k, j], (x[k], u_j)) - s) for j, u_j, s in zip(columns, of_u, shares)]

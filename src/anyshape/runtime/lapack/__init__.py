@@ -5,8 +5,7 @@ columns unless a routine says otherwise, and are not empty.
 """
 
 from .elimination import cholesky, lu, solve_triangular
-from .products import matmul
 from .reflections import form_q, qr
 from .spectral import eigh, svd
 
-__all__ = ["cholesky", "eigh", "form_q", "lu", "matmul", "qr", "solve_triangular", "svd"]
+__all__ = ["cholesky", "eigh", "form_q", "lu", "qr", "solve_triangular", "svd"]

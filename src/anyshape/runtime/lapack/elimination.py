@@ -46,7 +46,13 @@ def _steps(a: Dense, width: Value, group: int) -> Iterator[tuple[Value, Value, V
     for step in loop(ceil_divide(minimum(rows, columns), width) + 1):
         first = step * width
         others = select(step > 0, columns - first - width, 0)
-        for left, count in panel_and_others(first, minimum(columns - first, width), others, group * width, cycles_of(rows - first + width, width, others)):
+        for left, count in panel_and_others(
+            first,
+            minimum(columns - first, width),
+            others,
+            group * width,
+            cycles_of(rows - first + width, width, others),
+        ):
             yield first, left, count
 
 
@@ -129,7 +135,9 @@ def _lu(packed: Dense, pivots: Dense) -> None:
             trsm(a.part(top, top), upper, lower=True, unit_diagonal=True)
             gemm(columns.part(stop, 0), a.part(stop, top, None, stop - top), upper, -1.0, 1.0)
         with when(eq(left, first) & (first < steps)):
-            _factor_panel(columns.part(first, 0).view, pivots.reshaped([minimum(steps - first, count)], first), first)
+            _factor_panel(
+                columns.part(first, 0).view, pivots.reshaped([minimum(steps - first, count)], first), first
+            )
     for panel in tasks(ceil_divide(steps, width) - 1, steps * steps):
         _swap_rows(a.part(0, panel * width, None, width), pivots, (panel + 1) * width, steps)
 

@@ -20,7 +20,7 @@ from anyshape.loops import (
 
 from ..blas import Block, invoke, succeeds
 from ..deferred import deferred
-from .tasks import cycles_of, spans, tasks
+from .tasks import cycles_of, panel_and_others, spans, tasks
 
 _WIDEST_REFLECTED = 128
 
@@ -82,15 +82,12 @@ def _qr(packed: Dense, weights: Dense) -> None:
         first, top = minimum(step * width, steps), (step - 1) * width
         count = minimum(steps - first, width)
         others = select(step > 0, columns - first - count, 0)
-        for task in tasks(
-            1 + ceil_divide(others, _WIDEST_REFLECTED), 2 * cycles_of(rows - top, width, others)
-        ):
-            left = select(task > 0, first + count + (task - 1) * _WIDEST_REFLECTED, first)
-            used = select(task > 0, minimum(columns - left, _WIDEST_REFLECTED), count)
-            with when((step > 0) & (used > 0)):
+        cycles = 2 * cycles_of(rows - top, width, others)
+        for left, used in panel_and_others(first, count, others, 2 * _WIDEST_REFLECTED, cycles):
+            with when(step > 0):
                 v, t = a.part(top, top, heights[step - 1], first - top), Block.of(triangles).part(0, top)
                 _reflect(v, t, a.part(top, left, None, used), adjoint=True)
-            with when(eq(task, 0) & (count > 0)):
+            with when(eq(left, first) & (count > 0)):
                 panel, t = (
                     _without_zero_rows(a.part(first, first, None, count)),
                     Block.of(triangles).part(0, first),

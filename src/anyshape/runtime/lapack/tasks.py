@@ -2,7 +2,19 @@
 
 from collections.abc import Iterator
 
-from anyshape.loops import Extent, Value, as_value, builder, ceil_divide, loop, maximum, minimum, on_one_thread, select, when
+from anyshape.loops import (
+    Extent,
+    Value,
+    as_value,
+    builder,
+    ceil_divide,
+    loop,
+    maximum,
+    minimum,
+    on_one_thread,
+    select,
+    when,
+)
 from anyshape.loops.ir import Order
 
 _LEAST_SHARED_CYCLES = 40_000
@@ -18,7 +30,7 @@ def tasks(count: Value, cycles: Value) -> Iterator[Value]:
     is_shared = cycles >= _LEAST_SHARED_CYCLES
     for task in builder.counted(select(is_shared, count, 1), Order.THREADS):
         with on_one_thread():
-            yield from loop(task, select, when(is_shared, task + 1, count))
+            yield from loop(task, select(is_shared, task + 1, count))
 
 
 def spans(extent: Value, longest: int, cycles: Value, reverse: bool = False) -> Iterator[tuple[Value, Value]]:
@@ -31,7 +43,9 @@ def spans(extent: Value, longest: int, cycles: Value, reverse: bool = False) -> 
         yield start, minimum(extent - start, length)
 
 
-def panel_and_others(first: Value, width: Value, others: Value, longest: Extent, cycles: Value) -> Iterator[tuple[Value, Value]]:
+def panel_and_others(
+    first: Value, width: Value, others: Value, longest: Extent, cycles: Value
+) -> Iterator[tuple[Value, Value]]:
     """`tasks` over the start and count of columns: a panel, and then the `others` that follow it.
 
     Wide tasks run faster, and narrow ones end together, so the last of the others go in halves.
@@ -41,6 +55,7 @@ def panel_and_others(first: Value, width: Value, others: Value, longest: Extent,
     wholes = halves // 3
     for task in tasks(1 + halves - wholes, cycles):
         done = (task - 1 + minimum(task - 1, wholes)) * length
-        count = minimum(others - done, select, when(task <= wholes, 2 * length, length))
-        with when(width > 0):
-            yield select(task > 0, first + width + done, first), select, when(task > 0, count, width)
+        count = minimum(others - done, select(task <= wholes, 2 * length, length))
+        count = select(task > 0, count, width)
+        with when(count > 0):
+            yield select(task > 0, first + width + done, first), count

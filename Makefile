@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test integration lint
 
 demo: .venv/examples
 	$(BIN)/python examples/char_rnn.py
 
 test: .venv/test
 	$(BIN)/python -m pytest -q -n auto
+
+# PyTorch, Dask, MPI and the like, in an environment of their own.
+integration: .venv-integration/ready
+	.venv-integration/bin/python -m pytest -q tests/integration
+
+.venv-integration/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --no-compile -e ".[integration]"
+	touch $@
 
 lint: .venv/dev
 	$(BIN)/ruff check .

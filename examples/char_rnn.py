@@ -39,7 +39,7 @@ def loss(params, paragraphs):
     return ax.vmap(surprise, (None, 0))(params, paragraphs).sum() / (paragraphs.sizes[0] - 1).sum()
 
 
-def train(params, paragraphs, characters):
+def train(params, paragraphs, characters, loss, select):
     """RMSProp on random minibatches. Return the parameters, and how often the step was compiled."""
     traces = []
 
@@ -55,7 +55,7 @@ def train(params, paragraphs, characters):
     with tqdm(total=characters, unit="char", unit_scale=True) as progress:
         while seen < characters:
             batch = paragraphs[rng.integers(len(paragraphs), size=BATCH)]
-            params, squares, value = update(params, squares, batch, 0.005 * (1 - seen / characters))
+            params, squares, value = update(params, squares, select(batch), 0.005 * (1 - seen / characters))
             seen += len(batch.values)
             progress.set_postfix(loss=f"{value:.2f}", refresh=False)
             progress.update(min(seen, characters) - progress.n)
@@ -80,7 +80,8 @@ def bigram_loss(training, held_out, size):
     return -np.log(counts / counts.sum(1, keepdims=True))[pairs(held_out)].mean()
 
 
-def main():
+def main(loss=loss, select=lambda batch: batch):
+    """`char_rnn_mpi.py` passes a loss over all ranks, and a way to select each rank's part of a batch."""
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", nargs="?", type=Path, help="UTF-8 text; by default, Python's own help topics")
     parser.add_argument("--characters", type=int, default=6_000_000, help="how many characters to train on")
@@ -106,10 +107,11 @@ def main():
     params = {name: 0.05 * random.normal(keys[name], shape, xp.float32) for name, shape in shapes.items()}
     # A short text is overfitted long before the default budget is spent.
     characters, start = min(options.characters, 20 * sum(lengths)), time.perf_counter()
-    params, compilations = train(params, ax.ragged(training), characters)
+    params, compilations = train(params, ax.ragged(training), characters, loss, select)
     seconds = time.perf_counter() - start
 
-    print(f"held-out loss: {ax.jit(loss)(params, ax.ragged(held_out)):.3f} nats a character")
+    held_out_loss = ax.jit(loss)(params, select(ax.ragged(held_out)))
+    print(f"held-out loss: {held_out_loss:.3f} nats a character")
     print(f"bigram model:  {bigram_loss(training, held_out, size):.3f}")
     print(f"speed:         {characters / seconds:,.0f} characters a second, compiling included")
     print(f"compilations of the training step: {compilations}")

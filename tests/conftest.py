@@ -4,6 +4,8 @@ import anyshape as ax
 
 ax.config.update("check_ir", True)
 
+collect_ignore = ["integration"]  # `make integration` runs these, with their heavy dependencies.
+
 
 @pytest.fixture(scope="session", autouse=True)
 def temporary_disk_cache(tmp_path_factory):

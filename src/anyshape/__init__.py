@@ -3,6 +3,7 @@
 from . import (
     config,
     debug,
+    distributed,
     dtypes,
     errors,
     flatten_util,
@@ -44,3 +45,13 @@ from .core import Array, Ragged
 from .errors import ShapeError
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Array", "Device", "Primitive", "Ragged", "ShapeDtypeStruct", "ShapeError", "block_until_ready",
+    "checkpoint", "config", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count",
+    "device_get", "device_put", "devices", "disable_jit", "distributed", "dtypes", "ensure_compile_time_eval",
+    "errors", "eval_shape", "flatten_util", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp",
+    "lax", "linear_transpose", "linearize", "local_device_count", "local_devices", "make_ir", "mask",
+    "named_call", "named_scope", "nn", "numpy", "ops", "pure_callback", "ragged", "random", "remat", "scipy",
+    "shapecheck", "shapes", "testing", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
+]  # fmt: skip

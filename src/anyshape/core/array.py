@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Data: TypeAlias = np.ndarray[Any, Any]
 _Unary: TypeAlias = "Callable[[Array], Array]"
+_Method: TypeAlias = "Callable[Concatenate[Array, ...], Array]"
 _Binary: TypeAlias = "Callable[[Array, Any], Array]"
 
 
@@ -146,6 +147,42 @@ class Array:
         __pos__: ClassVar[_Unary]
         __abs__: ClassVar[_Unary]
         __invert__: ClassVar[_Unary]
+        T: Array
+        mT: Array
+        real: Array
+        imag: Array
+        at: Any
+        all: ClassVar[_Method]
+        any: ClassVar[_Method]
+        argmax: ClassVar[_Method]
+        argmin: ClassVar[_Method]
+        argsort: ClassVar[_Method]
+        astype: ClassVar[_Method]
+        clip: ClassVar[_Method]
+        conj: ClassVar[_Method]
+        copy: ClassVar[_Method]
+        cumprod: ClassVar[_Method]
+        cumsum: ClassVar[_Method]
+        diagonal: ClassVar[_Method]
+        dot: ClassVar[_Method]
+        flatten: ClassVar[_Method]
+        max: ClassVar[_Method]
+        mean: ClassVar[_Method]
+        min: ClassVar[_Method]
+        prod: ClassVar[_Method]
+        ravel: ClassVar[_Method]
+        repeat: ClassVar[_Method]
+        reshape: ClassVar[_Method]
+        round: ClassVar[_Method]
+        sort: ClassVar[_Method]
+        squeeze: ClassVar[_Method]
+        std: ClassVar[_Method]
+        sum: ClassVar[_Method]
+        swapaxes: ClassVar[_Method]
+        take: ClassVar[_Method]
+        trace: ClassVar[_Method]
+        transpose: ClassVar[_Method]
+        var: ClassVar[_Method]
 
         def __eq__(self, other: Any) -> Array: ...  # type: ignore[override]
         def __ne__(self, other: Any) -> Array: ...  # type: ignore[override]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from anyshape.core import Array
+from anyshape.core.ragged import Ragged, with_elements
 from anyshape.ops import arithmetic, choice, special, transcendental
 from anyshape.ops.elementwise import FLOAT, INEXACT, NUMBER
 
@@ -189,6 +190,8 @@ def _power(x: Array, y: Array, /) -> Array:
 
 def power(x: ArrayLike, y: ArrayLike, /) -> Array:
     """`x ** y`. A constant integer exponent takes only multiplications, and 0.5 takes a square root."""
+    if isinstance(x, Ragged) and isinstance(y, int | float | np.integer):
+        return with_elements(x, power(x.elements, y))  # type: ignore[return-value]
     if isinstance(y, int | np.integer):
         return square(x) if y == 2 else arithmetic.integer_power(promote_numeric(x)[0], int(y))
     if type(y) is float and y in (-1, 0.5, 1, 2):

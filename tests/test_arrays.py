@@ -92,7 +92,7 @@ def test_floating_point_errors_give_no_warning():
         (lambda: xp.pad(X, 1, "edge", constant_values=2), ValueError, "options of pad"),
         (lambda: xp.take(X, 0, mode="clip", fill_value=1), ValueError, "fill_value would have no effect"),
         (lambda: xp.asarray(np.ones(1), copy=False), ValueError, "needs a copy"),
-        (lambda: xp.zeros(1, device="gpu"), ValueError, "memory of the CPU"),
+        (lambda: xp.zeros(1, device="tpu"), ValueError, "no platform"),
         (lambda: xp.arange(2).at[0].add(0.5), TypeError, "would lose part of its values"),
         (lambda: xp.bincount([-1]), ValueError, "negative"),
         (lambda: xp.sum(ax.ragged([np.ones(1)])), TypeError, "vmap"),

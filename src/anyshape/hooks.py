@@ -14,3 +14,7 @@ assume_different: Callable[[Any, Any], None]
 
 compile_program: Callable[[Any], Any]
 """The `Executable` of a `Program`. Set by `api`, which loads the compiler when it is first needed."""
+
+run_program_on_gpu: Callable[[Any, Any, Any], list[Any]]
+run_primitive_on_gpu: Callable[[Any, Any, Any], list[Any]]
+"""For arguments that live on a GPU. Set by `compiler.gpu`, which alone makes such arrays."""

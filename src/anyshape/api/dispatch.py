@@ -13,6 +13,7 @@ from optree import PyTreeKind
 from anyshape import config, dims, hooks
 from anyshape.core import Array, Concrete, Ragged, as_array, pytrees
 from anyshape.core.ragged import Sizes
+from anyshape.core.resident import Resident
 from anyshape.core.values import SCALAR_KINDS
 from anyshape.dims import Dim, Symbol
 from anyshape.dims.poly import atom_size
@@ -161,7 +162,7 @@ class Dispatcher:
         self._count = 0
 
     def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """The result, or `MISS` if the call involves a tracer."""
+        """The result, or `MISS` if the call involves a tracer or a GPU."""
         for entry in self._recent:
             if entry is not self.latest and (result := entry(args, kwargs)) is not MISS:
                 self.latest = entry
@@ -169,6 +170,8 @@ class Dispatcher:
         call = split(self.places, args, kwargs)
         leaves, structure = pytrees.flatten_through_ragged(call[:2])
         kinds = tuple(map(type, leaves))
+        if Resident in kinds:
+            return MISS
         is_sized = self.traces.shapes is not None or Sizes in kinds
         shapes = () if is_sized else [getattr(leaf, "shape", None) for leaf in leaves]
         key = structure, kinds, call.static_key(), *shapes

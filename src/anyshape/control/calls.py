@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anyshape.core import Array, Program, evaluate, state
+from anyshape.core import EAGER, Array, Concrete, Program, evaluate, state
+from anyshape.core.resident import Resident
 from anyshape.dims import Dim
 from anyshape.ops.indexmap import with_batch_axis
 
@@ -56,7 +57,10 @@ compiled_call_p, sized_call_p, cond_p = _CompiledCall("jit"), _SizedCall("sized_
 
 def compiled_call(body: Program, sizes: Sequence[Dim], args: Sequence[Array]) -> list[Array]:
     """Run `body` as one piece of machine code, or make it part of the program that is being staged."""
-    bound = dict(zip(body.symbols, sizes))
+    bound: dict[Any, Any] = dict(zip(body.symbols, sizes))
+    is_eager = state.trace is EAGER and not state.jit_is_disabled
+    if is_eager and Resident in map(type, args) and all(isinstance(x, Concrete) for x in args):
+        return run_compiled(body, list(bound.values()), args)
     # A size that the body defines has no name in the types of a call.
     if state.trace.is_staged or body.defined_symbols:
         return evaluate(body, args, bound)

@@ -24,6 +24,7 @@ from anyshape.core import (
     prune,
     state,
 )
+from anyshape.core.resident import Resident
 from anyshape.dims import Dim, Symbol
 from anyshape.ops.indexmap import move_axis, or_zeros
 from anyshape.transforms.batch import batch_program, repeat_for_batch
@@ -95,6 +96,8 @@ def settle(
 
 
 def run_compiled(program: Program, sizes: Sequence[int], args: Sequence[Any]) -> list[Array]:
+    if Resident in map(type, args):
+        return hooks.run_program_on_gpu(program, sizes, args)
     results = hooks.compile_program(program).at_sizes(sizes)([arg.data for arg in args])
     return [Concrete(data, atom.type.weak) for data, atom in zip(results, program.outputs)]
 

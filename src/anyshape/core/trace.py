@@ -6,9 +6,11 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from anyshape import hooks
 from anyshape.errors import UnexpectedTracerError, located
 
-from .array import Array, Tracer
+from .array import Array, Concrete, Tracer
+from .resident import Resident
 
 if TYPE_CHECKING:
     from .primitive import Primitive
@@ -41,10 +43,15 @@ class _Eager(Trace):
         self.parent, self.is_staged, self.has_values = self, False, True
 
     def process(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:
+        is_on_gpu = False
         for arg in args:
-            if isinstance(arg, Tracer):
-                raise leaked(arg)
-        return primitive.run(args, params)
+            if type(arg) is not Concrete:
+                if isinstance(arg, Tracer):
+                    raise leaked(arg)
+                is_on_gpu |= type(arg) is Resident
+        return (
+            hooks.run_primitive_on_gpu(primitive, args, params) if is_on_gpu else primitive.run(args, params)
+        )
 
 
 EAGER = _Eager()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from anyshape import dims
+from anyshape.api.devices import placed
 from anyshape.core import (
     Array,
     Concrete,
@@ -29,11 +30,6 @@ from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, promo
 ShapeLike = Any
 
 
-def check_device(device: Any) -> None:
-    if device is not None and str(getattr(device, "platform", device)) != "cpu":
-        raise ValueError(f"Arrays are made in the memory of the CPU, not on {device!r}.")
-
-
 def _check_order(order: str | None) -> None:
     if order not in (None, "K", "C", "A"):
         raise ValueError(f"An array has no memory layout to choose, so order cannot be {order!r}.")
@@ -49,7 +45,6 @@ def asarray(
 ) -> Array:
     """`a` as an `Array`. Memory that the caller could still write is copied."""
     _check_order(order)
-    check_device(device)
     if dtype is None:
         x = operand(a)
     elif isinstance(a, list | tuple) and all(type(leaf) in SCALAR_KINDS for leaf in pytrees.flatten(a)[0]):
@@ -62,7 +57,7 @@ def asarray(
         raise ValueError(
             "This needs a copy, which copy=False forbids: an array never shares writable memory."
         )
-    return x
+    return placed(x, device)
 
 
 def _from_numbers(nested: Any, dtype: DType) -> Array:
@@ -89,8 +84,7 @@ def array(
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = False, device: Any = None) -> Array:
     """`x` converted to `dtype`. A float beyond the range of an integer saturates, and NaN gives 0."""
-    check_device(device)
-    return as_dtype(x, dtype_or(dtype))
+    return placed(as_dtype(x, dtype_or(dtype)), device)
 
 
 def copy(a: ArrayLike, order: str | None = None) -> Array:
@@ -111,7 +105,8 @@ def full(shape: ShapeLike, fill_value: ArrayLike, dtype: DTypeLike = None, *, de
 
 def zeros(shape: ShapeLike, dtype: DTypeLike = None, *, device: Any = None) -> Array:
     """An array of zeros."""
-    check_device(device)
+    if device is not None:
+        return full(shape, 0, dtype_or(dtype), device=device)
     return indexmap.full(as_shape(shape), 0, dtype_or(dtype))
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from anyshape.api.devices import devices, gpu_named, placed
 from anyshape.core import Array, DType, dtypes
+from anyshape.core.resident import CPU, Device, device_of
 from anyshape.core.values import MOST_AXES
 
-from ._creation import check_device
 from ._dtypes import isdtype
 
 __array_api_version__ = "2024.12"
@@ -23,19 +24,19 @@ class __array_namespace_info__:
         # Both work eagerly, but the standard asks whether they always do.
         return {"boolean indexing": False, "data-dependent shapes": False, "max dimensions": MOST_AXES}
 
-    def default_device(self) -> str:
-        return "cpu"
+    def default_device(self) -> Device:
+        return CPU
 
-    def devices(self) -> list[str]:
-        return ["cpu"]
+    def devices(self) -> list[Device]:
+        return devices()
 
     def default_dtypes(self, *, device: Any = None) -> dict[str, DType]:
-        check_device(device)
+        gpu_named(device or CPU)
         kinds = {"real floating": "f", "complex floating": "c", "integral": "i", "indexing": "i"}
         return {name: dtypes.default(kind) for name, kind in kinds.items()}
 
     def dtypes(self, *, device: Any = None, kind: Any = None) -> dict[str, DType]:
-        check_device(device)
+        gpu_named(device or CPU)
         numeric = sorted(dtypes.SUPPORTED - {dtypes.KEY}, key=lambda dtype: dtype.num)
         return {dtype.name: dtype for dtype in numeric if kind is None or isdtype(dtype, kind)}
 
@@ -49,8 +50,7 @@ def _namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
 
 
 def _to_device(x: Array, device: Any, /, *, stream: None = None) -> Array:
-    check_device(device)
-    return x
+    return placed(x, device)
 
 
 def _dlpack(x: Array, /, *, copy: bool | None = None, **options: Any) -> Any:
@@ -62,6 +62,6 @@ MEMBERS: dict[str, Any] = {
     "__array_namespace__": _namespace,
     "__dlpack__": _dlpack,
     "__dlpack_device__": lambda x: (_DLPACK_CPU, 0),
-    "device": property(lambda x: "cpu"),
+    "device": property(device_of),
     "to_device": _to_device,
 }

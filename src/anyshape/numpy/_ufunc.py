@@ -19,6 +19,7 @@ from anyshape.core import (
     stage_closed,
     state,
 )
+from anyshape.core.resident import Resident
 from anyshape.core.values import SCALAR_KINDS
 from anyshape.ops.conform import broadcast_together
 from anyshape.ops.elementwise import ANY, Elementwise
@@ -135,5 +136,5 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
 
 
 def is_eager(x: Array) -> bool:
-    """Whether NumPy may compute on `x` directly, because no transform is watching."""
-    return state.trace is EAGER and isinstance(x, Concrete)
+    """Whether NumPy may compute on `x` directly, because it is on the CPU and no transform is watching."""
+    return state.trace is EAGER and isinstance(x, Concrete) and type(x) is not Resident

@@ -8,7 +8,6 @@ import numpy as np
 
 import anyshape.numpy as xp
 from anyshape.core import (
-    EAGER,
     Array,
     Concrete,
     Data,
@@ -18,11 +17,11 @@ from anyshape.core import (
     dtypes,
     require,
     size_value,
-    state,
 )
 from anyshape.core.ragged import assemble, shape_of_item
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
+from anyshape.numpy._ufunc import is_eager
 from anyshape.ops.choice import check
 from anyshape.ops.conform import cast_shape
 from anyshape.ops.indexing import as_index
@@ -130,7 +129,7 @@ def from_padded(padded: Any, sizes: Any, axes: int | Sequence[int] = 0) -> Ragge
     layout = assemble(
         x, vectors, [None if axis in varying else size for axis, size in enumerate(x.shape[1:])]
     )
-    if state.trace is EAGER:
+    if is_eager(x):
         return assemble(Concrete(np.asarray(x)[_is_real(layout, x.shape)]), vectors, layout.item_shape)
     cut = lambda item, carrier: strided_slice(item, [0] * item.ndim, shape_of_item(layout, carrier.shape))
     batch: Ragged = vmap(cut)(x, sizes_only(vectors))
@@ -151,7 +150,7 @@ def to_padded(batch: Ragged, fill_value: Any = 0, capacity: Any = None) -> Array
     shape = shape_of_item(batch, capacities * len(batch.sizes))
     for axis, sizes in zip(batch.ragged_axes, batch.sizes):
         _within(sizes, shape[axis])
-    if state.trace is EAGER:
+    if is_eager(batch.elements):
         padded = np.array(xp.full((batch.shape[0], *shape), fill_value, batch.dtype))
         padded[_is_real(batch, padded.shape)] = batch.elements
         return Concrete(padded)

@@ -1,0 +1,1 @@
+"""Runs host programs on a GPU, through CuPy, or on the emulator."""

@@ -34,13 +34,17 @@ def target_machine(target: Target, level: int = 2) -> Any:
     return machine.create_target_machine(target.cpu, target.features, level, reloc="pic", codemodel="small")
 
 
+class _Passes(llvm.ModulePassManager):  # type: ignore[misc]
+    _dispose = llvm.NewPassManager._dispose  # llvmlite's own class inherits one that frees nothing.
+
+
 def _optimized(text: str, machine: Any, target: Target) -> Any:
     """Loops are already vectorised and unrolled, so LLVM only puts variables in registers and tidies."""
     module = llvm.parse_assembly(text, llvm.create_context())
     module.triple, module.data_layout = target.triple, str(machine.target_data)
     if config.check_ir:
         module.verify()
-    passes = llvm.create_new_module_pass_manager()
+    passes = _Passes()
     passes.add_sroa_pass()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()

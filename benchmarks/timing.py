@@ -1,5 +1,8 @@
-"""The one way that the benchmarks take a time."""
+"""How the benchmarks measure time and memory."""
 
+import multiprocessing
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from time import perf_counter
 
 
@@ -17,3 +20,19 @@ def best_times(*calls, budget=0.3):
     while len(rounds) < 3 or perf_counter() < deadline:
         rounds.append([seconds(call) for call in calls])
     return [min(times) for times in zip(*rounds)]
+
+
+def _peak_of_call(prepare, *args):
+    call = prepare(*args)
+    tracemalloc.start()
+    call()
+    return tracemalloc.get_traced_memory()[1]
+
+
+def peak_bytes(prepare, *args):
+    """What `prepare(*args)()` allocates at its peak, results and the scratch memory of every thread included.
+
+    It runs in a new process, since threads keep their scratch memory from one call to the next.
+    """
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_peak_of_call, prepare, *args).result()

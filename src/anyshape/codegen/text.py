@@ -126,11 +126,8 @@ class Instructions:
     def _extract(self, value: Value, type_: str, x: str, lane: str) -> str:
         return self.emit(f"extractelement {x}, {lane}")
 
-    def _widen(self, value: Value, type_: str, x: str, filler: str) -> str:
-        width, lanes = value.args[0].lanes, range(value.lanes)
-        padded = self.emit(f"shufflevector {x}, {x}, {lane_list([min(lane, width - 1) for lane in lanes])}")
-        chosen = [lane if lane < width else value.lanes + lane for lane in lanes]
-        return self.emit(f"shufflevector {type_} {padded}, {filler}, {lane_list(chosen)}")
+    def _shuffle(self, value: Value, type_: str, x: str, y: str) -> str:
+        return self.emit(f"shufflevector {x}, {y}, {lane_list(value.attr)}")
 
     def _first_lane(self, value: Value, type_: str, mask: str) -> str:
         bits = f"i{value.args[0].lanes}"

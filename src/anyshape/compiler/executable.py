@@ -1,8 +1,10 @@
 """A compiled program, and the cache of them."""
 
+import contextlib
+import gc
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from .persist import persisted
 from .simplify import simplify
 
 _MOST_CACHED = 256
+_MOST_SIZES_REMEMBERED = 256
 _cache: OrderedDict[Hashable, "Executable"] = OrderedDict()
 _cache_lock = threading.Lock()
 
@@ -48,6 +51,7 @@ class Executable:
         image, constants = persisted(_generate, self.program)
         self.constants = [np.require(x, requirements=["C", "A"]) for x in constants]
         self.loaded = Loaded(image)
+        self._runs: dict[Hashable, Callable[[list[Data]], list[Data]]] = {}
 
         program = self.program
         self._is_known = [is_known_to_caller(type_, program) for type_ in program.out_types]
@@ -68,7 +72,15 @@ class Executable:
 
     def at_sizes(self, sizes: Sequence[int]) -> Callable[[list[Data]], list[Data]]:
         """The function from inputs to outputs, for these values of the program's symbols."""
+        if (run := self._runs.get(key := tuple(sizes))) is None:
+            if len(self._runs) >= _MOST_SIZES_REMEMBERED:
+                self._runs.clear()
+            run = self._runs[key] = self._run_at(key)
+        return run
+
+    def _run_at(self, sizes: Sequence[int]) -> Callable[[list[Data]], list[Data]]:
         loaded, constants = self.loaded, self.constants
+        is_known, own_dtypes, own_shapes = self._is_known, self._own_dtypes, self._own_shapes
         shapes, dtypes = self._known_shapes(*sizes), self._dtypes
         vector, enter, address, empty = np.array(sizes, INT64), loaded.enter, loaded.address, np.empty
 
@@ -83,11 +95,23 @@ class Executable:
             if not (results := loaded(vector, *inputs, *constants, *outputs)):
                 return outputs
             *allocated, defined = (results[position] for position in sorted(results))
-            layouts = zip(allocated, self._own_dtypes, self._own_shapes(*sizes, *defined.tolist()))
+            layouts = zip(allocated, own_dtypes, own_shapes(*sizes, *defined.tolist()))
             own = [x.view(dtype).reshape(shape) for x, dtype, shape in layouts]
-            return spread(outputs, self._is_known, own)
+            return spread(outputs, is_known, own)
 
         return run_with_python if loaded.calls_python else run
+
+
+@contextlib.contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """The passes make many objects and few cycles. Searching them would take a tenth of the time, or more."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @memoized
@@ -98,7 +122,8 @@ def compile_program(program: Program) -> Executable:
         if key in _cache:
             _cache.move_to_end(key)
             return _cache[key]
-    executable = Executable(program)
+    with _without_cycle_collection():
+        executable = Executable(program)
     with _cache_lock:
         _cache[key] = executable
         if len(_cache) > _MOST_CACHED:

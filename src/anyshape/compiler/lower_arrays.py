@@ -1,5 +1,6 @@
 """Index maps, reductions, prefix scans, gathers and updates as loops."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -11,11 +12,21 @@ from anyshape.core.sizes import define_p, guard_p, size_p
 from anyshape.dims import Dim, Shape, Symbol
 from anyshape.kernels import prefix
 from anyshape.loops import Dense, Index, Value, View, fill, loop, nest, number, parallel, variable
-from anyshape.loops.views import flat_position
+from anyshape.loops.views import flat_position, is_tiny, loop_order
 from anyshape.ops import indexing, indexmap, reduction
 
 from .scope import PASSES_SINK, Scope, Sink, lowers
-from .tensors import Lazy, Tensor, as_lazy, combining, contiguous, rereadable, scalar_tensor, temporary
+from .tensors import (
+    Lazy,
+    Tensor,
+    as_lazy,
+    combining,
+    contiguous,
+    copy_of,
+    rereadable,
+    scalar_tensor,
+    temporary,
+)
 
 _RELATIONS: dict[str, Callable[[Value, Value], Value]] = {
     "==": loops.eq,
@@ -54,7 +65,17 @@ def _broadcast(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape, axe
     adds_elements = any(size != 1 for axis, size in enumerate(shape) if axis not in axes)
     source = as_lazy(rereadable(x, tolerated_cost=1) if adds_elements else x)
     pick = lambda index: [index[axis] for axis in axes]
-    result = source.mapped(scope.shape(equation.outputs[0].type), pick, range(len(shape)))
+    extents, order = scope.shape(equation.outputs[0].type), list(range(len(shape)))
+    # Pairs of points in space are laid out by coordinate, so that lanes can run along the points.
+    if (
+        len(shape) > 2
+        and is_tiny(extents[-1])
+        and all((size.known or math.inf) > 32 for size in extents[-3:-1])
+    ):
+        order[-2:] = order[:-3:-1]
+        if axes == (len(shape) - 2, len(shape) - 1):
+            source = as_lazy(copy_of(source, (1, 0)))
+    result = source.mapped(extents, pick, order)
     return replace(result, streams=0) if adds_elements else result
 
 
@@ -142,7 +163,7 @@ def _reduce(scope: Scope, equation: Equation, x: Tensor, *, combine: str, axes: 
 
     Each run of the outer ones that are kept has its own accumulator.
     """
-    order, kept = x.memory_order, [axis for axis in range(len(x.shape)) if axis not in axes]
+    order, kept = loop_order(x), [axis for axis in range(len(x.shape)) if axis not in axes]
     outer = list(takewhile(kept.__contains__, order))
     inner = [axis for axis in order[len(outer) :] if axis in kept]
     result = scope.allocate(equation.outputs[0], [kept.index(axis) for axis in outer + inner])

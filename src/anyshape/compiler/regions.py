@@ -6,7 +6,9 @@ from collections.abc import Hashable, Sequence
 from itertools import compress
 from typing import Any
 
+from anyshape.control.parallel import parallel_map_p
 from anyshape.control.region import Params, Region, Role, carried_pairs, controls_and_operands, restricted
+from anyshape.control.scan import scan_p
 from anyshape.control.while_loop import while_p
 from anyshape.core import Array, Concrete, Effect, Program, evaluate
 from anyshape.ops.indexmap import broadcast, broadcast_p
@@ -86,6 +88,10 @@ def simplify_region(
         restricted(params | {"takes": tuple(takes)}, bodies, ins, outs),
         list(compress(operands, ins)),
     )
+
+    is_independent = region is scan_p and Role.CARRIED not in params["takes"]
+    if is_independent and region.effect(params) <= (Effect.NONE if params["reverse"] else Effect.CHECK):
+        region, params = parallel_map_p, {name: value for name, value in params.items() if name != "reverse"}
 
     results: list[Array] = []
     if any(outs) or region.effect(params) is not Effect.NONE:

@@ -7,6 +7,7 @@ from typing import Any
 from anyshape import dims
 from anyshape.core import (
     Array,
+    Effect,
     Equation,
     Operand,
     Program,
@@ -20,12 +21,14 @@ from anyshape.core import (
 from anyshape.dims import Dim
 from anyshape.ops.elementwise import Elementwise
 from anyshape.ops.indexmap import IndexMap
+from anyshape.transforms.batch import batch_program
 from anyshape.transforms.flags import negated, partition, spread
 from anyshape.transforms.partial import PartialTrace, split_program
 
 from .calls import sized_call
 from .region import Params, Region, Role, restricted, settle
 from .runs import Runs
+from .scan_batching import suits_items
 
 
 def _is_cheap(equation: Equation) -> bool:
@@ -101,6 +104,19 @@ class _Scan(Region):
         second["takes"] = (*(at_hand[var][1] for var in replay.inputs), *second["takes"])
         unknown = trace.record(self, [*(at_hand[var][0] for var in replay.inputs), *unknown_args], second)
         return spread(unknown, outs, results)
+
+    def batch_some(
+        self, args: Any, batched: Sequence[bool], params: Params
+    ) -> tuple[list[Array], list[bool]]:
+        count = args[list(batched).index(True)].shape[0]
+        _, ins, outs = settle(params, batched, lambda body, *flags: batch_program(body, count, *flags))
+        # What all the items agree on stays unbatched, and comes from a scan of its own if it is used.
+        shared, reads, kept = self.pruned(params, negated(outs), Effect.NONE)
+        if any(compress(ins, reads)) or not suits_items(params, ins, count):
+            return super().batch_some(args, batched, params)
+        common = spread(self.bind_if_needed(*compress(args, reads), **shared), kept)
+        mapped = self.batch_items(args, batched, params)[0]
+        return [own if has_axis else same for own, same, has_axis in zip(mapped, common, outs)], outs
 
     def transpose(self, cotangents: Sequence[Tangent], *args: Operand, **params: Any) -> list[Tangent]:
         return super().transpose(cotangents, *args, **params | {"reverse": not params["reverse"]})

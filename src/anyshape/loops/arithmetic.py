@@ -1,6 +1,7 @@
 """Operations on values of the loop IR. Floats follow IEEE 754 exactly, integers wrap, and nothing traps."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -62,7 +63,7 @@ def _fold(function: Callable[..., Any], *constants: Value) -> Any:
     )
 
 
-def _split_constant(x: Value) -> tuple[Value, int]:
+def split_constant(x: Value) -> tuple[Value, int]:
     has_constant = x.op == "add" and isinstance(x.args[1].known, int)
     return (x.args[0], x.args[1].attr) if has_constant else (x, 0)
 
@@ -81,10 +82,10 @@ def _simplify_integer(op: str, x: Value, y: Value) -> Value | None:
             return y if op == "or" else x
         if op == "sub":
             return x + -number
-        if op in ("add", "mul") and (split := _split_constant(x))[1]:
+        if op in ("add", "mul") and (split := split_constant(x))[1]:
             return split[0] + (split[1] + number) if op == "add" else split[0] * y + split[1] * number
     elif op in ("add", "sub"):
-        (left, first), (right, second) = _split_constant(x), _split_constant(y)
+        (left, first), (right, second) = split_constant(x), split_constant(y)
         if first or second:
             return left + right + (first + second) if op == "add" else left - right + (first - second)
         if op == "sub" and x.op == "add" and y in x.args:
@@ -202,6 +203,15 @@ def _shift(op: str, x: Value, count: Number) -> Value:
     fits = (count >= 0) & (count < width)
     shifted = _binary(op)(x, select(fits, count, width - 1))
     return shifted if op == "shr" and x.dtype.kind == "i" else select(fits, shifted, 0)
+
+
+def at_most(count: Value) -> float:
+    """A bound on a count that the way it is written shows, or infinity."""
+    if count.op == "const":
+        return float(count.attr)
+    if count.op == "mul" and (count.args[1].known or 0) > 0:
+        return at_most(count.args[0]) * at_most(count.args[1])
+    return min(map(at_most, count.args)) if count.op == "min" else math.inf
 
 
 def typical(x: Value, estimate: Value) -> Value:

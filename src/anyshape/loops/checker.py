@@ -10,7 +10,7 @@ from .arithmetic import COMPARISONS
 from .ir import Buffer, Function, Order, Space, Statement, Value
 
 _CHANGES_TYPE = ("convert", "bitcast", "call")
-_CHANGES_LANES = ("splat", "horizontal", "first_lane", "extract", "widen")
+_CHANGES_LANES = ("splat", "horizontal", "first_lane", "extract", "shuffle")
 
 
 def _is_well_typed(x: Statement) -> bool:

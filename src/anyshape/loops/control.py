@@ -9,7 +9,7 @@ from anyshape.core.dtypes import BOOL, identity
 from .builder import counted, operation, when, while_flag
 from .complex import Scalar, number
 from .ir import Index, Order, Value
-from .views import Extent, View, variable
+from .views import Extent, View, loop_order, variable
 
 
 def loop(start: Extent, stop: Extent | None = None, reverse: bool = False) -> Iterator[Value]:
@@ -56,8 +56,8 @@ def on_one_thread() -> contextlib.AbstractContextManager[None]:
 
 
 def fill(view: View, element: Callable[[Index], Scalar], combine: str | None = None) -> None:
-    """Write, or combine, `element(index)` into every element, in the order of memory."""
-    order = view.memory_order
+    """Write, or combine, `element(index)` into every element."""
+    order = loop_order(view)
     for ordered in nest([view.shape[axis] for axis in order]):
         index = tuple(ordered[order.index(axis)] for axis in range(len(order)))
         view.update(index, element(index), combine)

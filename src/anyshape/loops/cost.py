@@ -15,13 +15,17 @@ from .target import Target
 GUESSED_SIZE = 48
 GUESSED_TRIPS = 8
 _SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0}
+_TAIL_CYCLES = 12
 _SCALAR_ONLY = ("quotient",)
 _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "min": min, "max": max,
     "shr": lambda x, count: x / 2 ** min(count, 64), "quotient": lambda x, y: x / (y or 1),
 }  # fmt: skip
-# Lanes go across items only if one item's state, in bytes, leaves room in the cache for several.
+# Lanes go across items only if one item's state, in bytes, leaves room in the cache for several. State that
+# grows with the steps of a sequential loop is a stream, which does not need that room.
 _MOST_PRIVATE_BYTES = 48_000
+HOT_ITERATIONS = 4096
+"""Code that runs this often in one call is worth more compile time."""
 
 
 def operation_cost(statement: Statement) -> float:
@@ -39,10 +43,13 @@ def code_size(block: Sequence[Statement]) -> int:
 
 
 class LanePlan:
-    """`lanes` has the loops to vectorise. `speedup` has how much faster than scalar code each will run."""
+    """`lanes` has the loops to vectorise. `speedup` has how much faster than scalar code each will run.
 
-    def __init__(self, block: Sequence[Statement], target: Target) -> None:
-        self.target = target
+    `item_size` is the size to assume for the items of ragged batches.
+    """
+
+    def __init__(self, block: Sequence[Statement], target: Target, item_size: int = GUESSED_SIZE) -> None:
+        self.target, self._item_size = target, item_size
         self.lanes: dict[Statement, int] = {}
         self.speedup: dict[ir.Loop, float] = {}
         self._sizes: dict[Value, float] = {}
@@ -54,7 +61,7 @@ class LanePlan:
                     self._bounded.add(statement.index)
             elif type(statement) is Value and statement.dtype.kind == "i":
                 self._estimate(statement)
-        self._best(block)
+        self._best(block, 1)
 
     def is_bounded(self, value: Value) -> bool:
         """Whether the estimate of `value` owes nothing to a guess."""
@@ -65,10 +72,10 @@ class LanePlan:
             self._bounded.add(value)
         if value.op in _ESTIMATES:
             self._sizes[value] = _ESTIMATES[value.op](*map(self.size, value.args))
-        elif value.op in ("select", "typical"):
-            self._sizes[value] = (
-                min(map(self.size, value.args[-2:])) if value.op == "select" else self.size(value.args[0])
-            )
+        elif value.op == "select":
+            self._sizes[value] = min(map(self.size, value.args[1:]))
+        elif value.op == "typical":
+            self._sizes[value] = self._item_size
 
     def size(self, value: Value) -> float:
         return float(value.attr if value.op == "const" else self._sizes.get(value, GUESSED_SIZE))
@@ -78,19 +85,19 @@ class LanePlan:
             return max(self.size(statement.extent), 1)
         return GUESSED_TRIPS if isinstance(statement, ir.While) else 1
 
-    def _best(self, block: Sequence[Statement]) -> float:
+    def _best(self, block: Sequence[Statement], repeats: float) -> float:
         total = 0.0
         for statement in block:
             if not statement.body:
                 total += operation_cost(statement)
                 continue
-            cost = self.trips(statement) * self._best(statement.body) + 2
+            cost = self.trips(statement) * self._best(statement.body, repeats * self.trips(statement)) + 2
             if isinstance(statement, ir.Loop) and statement.order is Order.PARALLEL and statement.lanes != 1:
-                cost = self._consider(statement, cost)
+                cost = self._consider(statement, cost, repeats)
             total += cost
         return total
 
-    def _consider(self, loop: ir.Loop, cost_without: float) -> float:
+    def _consider(self, loop: ir.Loop, cost_without: float, repeats: float) -> float:
         inside = list(ir.walk(loop.body))
         if any(isinstance(statement, ir.Call) for statement in inside):
             return cost_without
@@ -99,21 +106,25 @@ class LanePlan:
         strides, trips = Strides(loop), self.trips(loop)
         cost = math.ceil(trips / width) * self._vector_cost(loop.body, strides, loop, width) + 2
         cost += sum(5 * self._elements(buffer) for buffer in loop.reduces)
+        cost += 0 if self.is_bounded(loop.extent) else _TAIL_CYCLES
+        private = sum(self._elements(b) * b.dtype.itemsize for b in [*strides.private, *loop.reduces])
         if not loop.lanes:
-            private = sum(
-                self._elements(buffer) * buffer.dtype.itemsize for buffer in [*strides.private, *loop.reduces]
-            )
+            steps = max((self.trips(x) for x in inside if _is_sequential(x)), default=1)
             # Lanes within an item need no interleaving and never idle, so they win a near tie.
             margin = 0.75 if any(inner in self.lanes for inner in inner_loops) else 0.9
+            # A pair of lanes seldom repays moving scalars in and out.
+            margin = 0.4 if trips <= 2 else margin
             if (
                 cost >= margin * cost_without
-                or private > _MOST_PRIVATE_BYTES
+                or private > _MOST_PRIVATE_BYTES * max(steps / GUESSED_SIZE, 1)
                 or not self._grows_slowly(strides)
             ):
                 return cost_without
         for inner in inner_loops:
             self.lanes.pop(inner, None)
-        self.lanes[loop] = loop.lanes or self._lane_count(loop, width, bool(inner_loops))
+        # An outermost loop of unknown length must do well when it turns out to be long.
+        is_hot = repeats * trips >= HOT_ITERATIONS or (repeats == 1 and not self.is_bounded(loop.extent))
+        self.lanes[loop] = loop.lanes or self._lane_count(loop, width, is_hot and private <= 512)
         self.speedup[loop] = max(trips * self._vector_cost(loop.body, None, loop, 1) / cost, 1)
         return cost
 
@@ -127,17 +138,20 @@ class LanePlan:
             if size.op in ("const", "index") or size.dtype.kind != "i":
                 return 0
             if size.op == "typical":
-                return degree(size.args[0])
+                return 0  # The scheduler keeps large items out of the lanes.
             degrees = [degree(arg) for arg in size.args] if type(size) is Value else []
             return sum(degrees) if size.op == "mul" else max(degrees, default=1)
 
         return all(degree(buffer.shape[0]) <= 1 for buffer in strides.private)
 
-    def _lane_count(self, loop: ir.Loop, width: int, has_loops: bool) -> int:
+    def _lane_count(self, loop: ir.Loop, width: int, is_hot: bool) -> int:
         """Several registers at a time hide latency, where the code is small enough to repeat."""
         size = code_size(loop.body)
         carried = sum(self._elements(buffer) for buffer in loop.reduces)
         registers = 4 if size <= 24 and carried <= 2 else 2 if size <= 160 and carried <= 6 else 1
+        if is_hot and not _is_item_size(loop.extent):
+            is_flat = not any(isinstance(x, ir.Loop) and self.trips(x) > 16 for x in ir.walk(loop.body))
+            registers = max(registers, 4 if size <= 130 and is_flat else 2 if size <= 500 else 1)
         if loop.extent.op != "const":
             return width * registers
         is_one_step = loop.extent.attr <= width * (4 if size <= 80 and carried <= 2 else registers)
@@ -167,6 +181,14 @@ class LanePlan:
                 cost *= width
             total += cost
         return total
+
+
+def _is_sequential(statement: Statement) -> bool:
+    return isinstance(statement, ir.Loop) and statement.order is not Order.PARALLEL
+
+
+def _is_item_size(size: Value) -> bool:
+    return size.op == "typical" or (size.op in _ESTIMATES and any(map(_is_item_size, size.args)))
 
 
 def native_lanes(loop: ir.Loop, target: Target) -> int:

@@ -1,6 +1,7 @@
 """Values across SIMD lanes, for the vectoriser."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from anyshape.core.dtypes import BOOL, INT64
 
@@ -37,9 +38,20 @@ def extract(x: Value, lane: Value) -> Value:
     return x if x.lanes == 1 else apply("extract", (x, lane), x.dtype, 1)
 
 
-def widen(x: Value, filler: Value) -> Value:
-    """`x` in the first lanes of `filler`."""
-    return x if x.lanes == filler.lanes else apply("widen", (x, filler), x.dtype, filler.lanes)
+def shuffle(x: Value, y: Value, positions: Iterable[int]) -> Value:
+    """The lanes at `positions` in `x` followed by `y`."""
+    chosen = tuple(positions)
+    return x if chosen == tuple(range(x.lanes)) else apply("shuffle", (x, y), x.dtype, len(chosen), chosen)
+
+
+def widen(x: Value, filler: Any, lanes: int) -> Value:
+    return shuffle(x, const(filler, x.dtype, x.lanes), [min(lane, x.lanes) for lane in range(lanes)])
+
+
+def exact_quotient(count: Value, lanes: int) -> Value | None:
+    """`count / lanes`, if the way that `count` is written shows that nothing is left over."""
+    other, factor = count.args if count.op == "mul" else (const(1), count)
+    return other * (factor.known // lanes) if factor.known is not None and factor.known % lanes == 0 else None
 
 
 def only_active(x: Value, mask: Value | None, filler: Value | float) -> Value:

@@ -7,6 +7,7 @@ from anyshape import config
 
 from .bounds import with_bounds_checks
 from .checker import check_function
+from .coalesce import coalesce
 from .dead_code import without_dead_code
 from .flatten import flatten, merge_nests
 from .fuse import fuse
@@ -28,6 +29,7 @@ def optimize(function: Function, target: Target) -> Function:
         functools.partial(vectorize, target=target),
         without_dead_code,
         functools.partial(unroll, target=target),
+        coalesce,
         without_dead_code,
     ]
     if config.check_memory:

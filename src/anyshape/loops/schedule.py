@@ -7,15 +7,17 @@ threads never changes a result.
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from anyshape.core.dtypes import FLOAT64, INT64, identity
+from anyshape.core.dtypes import BOOL, FLOAT64, INT64, identity
 
 from . import builder, ir
-from .arithmetic import apply, ceil_divide, convert, maximum, minimum
+from .arithmetic import apply, at_most, ceil_divide, convert, maximum, minimum, select
 from .builder import const, counted
 from .cost import GUESSED_SIZE, GUESSED_TRIPS, LanePlan, operation_cost
 from .ir import Buffer, Function, Order, Statement, Value
+from .lanes import exact_quotient
 from .rewrite import Rewriter
 from .target import Target
+from .versions import Versions, versions_of
 
 CHUNK_CYCLES = 16_000
 """The least work that is worth handing to another thread."""
@@ -24,6 +26,7 @@ SUM_BLOCK = 256
 """How many terms a lane adds up before it starts a new partial sum."""
 _MOST_PARTIAL_BYTES = 1 << 26
 _FEWEST_ITERATIONS_FOR_THREADS = 8
+_LONGEST_LONE_ITEM = 512
 
 
 class _Work:
@@ -82,7 +85,8 @@ class _Scheduler(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
         super().__init__()
         self.plan, self.target = LanePlan(function.body, target), target
-        self.may_use_threads = True
+        self.may_use_threads, self.is_in_lanes = True, False
+        self.versions: dict[ir.Loop, Versions] = {}
 
     def speedup(self, loop: ir.Loop) -> float:
         return self.plan.speedup[loop] if loop in self.plan.lanes else 1.0
@@ -107,14 +111,16 @@ class _Scheduler(Rewriter):
         self.may_use_threads = previous
 
     def loop(self, loop: ir.Loop) -> None:
-        extent, previous = self.get(loop.extent), self.may_use_threads
+        extent, previous, plan = self.get(loop.extent), self.may_use_threads, self.plan
+        if not self.is_in_lanes and (versions := versions_of(loop, self.target)):
+            self.versions[loop], self.plan = versions, versions.across
         chunks = self._chunk_count(loop) if previous and loop.order is Order.PARALLEL else None
         self.may_use_threads = previous and chunks is None and loop not in self.plan.lanes
         if chunks is None:
             self._blocked(loop, const(0), extent)
         else:
             self._threaded(loop, extent, chunks)
-        self.may_use_threads = previous
+        self.may_use_threads, self.plan = previous, plan
 
     def _chunk_count(self, loop: ir.Loop) -> Value | None:
         """`None` if the loop is never worth threads, or if loops inside it are the better place."""
@@ -125,20 +131,23 @@ class _Scheduler(Rewriter):
         if _is_short(loop) and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
             return None
         partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
-        chunks = minimum(_as_count(cycles / (CHUNK_CYCLES + 2 * _as_float(partial_bytes))), MOST_CHUNKS)
+        chunks = minimum(_as_count(cycles / (CHUNK_CYCLES + 6 * _as_float(partial_bytes))), MOST_CHUNKS)
         if loop.reduces:
             chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
         return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)
 
     def _threaded(self, loop: ir.Loop, extent: Value, chunks: Value) -> None:
-        lanes = self.plan.lanes.get(loop, 1)
+        lanes = const(self.plan.lanes.get(loop, 1))
+        if versions := self.versions.get(loop):
+            mean = sum((self.get(size.args[1]) for size in versions.sizes), const(0))
+            lanes = select(mean <= versions.largest, lanes, 1)
         length = maximum(ceil_divide(extent, chunks * lanes), 1) * lanes
         chunks = ceil_divide(extent, length)
         totals = {old: self.buffers[old] for old in loop.reduces}
         partials = {old: builder.alloc(new.dtype, [chunks * new.shape[0]]) for old, new in totals.items()}
         for chunk in counted(chunks, Order.THREADS):
             with self._private_sums(loop) as sums:
-                self._blocked(loop, chunk * length, minimum(length, extent - chunk * length))
+                self._blocked(loop, chunk * length, self._part(loop, extent, chunk, length))
             for old, private in sums.items():
                 for k in self._elements(private):
                     builder.store(partials[old], (chunk * private.shape[0] + k,), builder.load(private, (k,)))
@@ -152,26 +161,68 @@ class _Scheduler(Rewriter):
                         loop.reduces[old],
                     )
 
+    def _part(self, loop: ir.Loop, count: Value, number: Value, length: Value) -> Value:
+        """How many of `count` iterations fall in a part, written so that the vectoriser sees whole groups."""
+        lanes = self.plan.lanes.get(loop, 1)
+        groups, each = exact_quotient(count, lanes), exact_quotient(length, lanes)
+        if groups is None or each is None:
+            return minimum(length, count - number * length)
+        return minimum(each, groups - number * each) * lanes
+
     def _blocked(self, loop: ir.Loop, start: Value, count: Value) -> None:
         block = SUM_BLOCK * self.plan.lanes.get(loop, 1)
         has_float_sum = any(b.dtype.kind == "f" and combine == "sum" for b, combine in loop.reduces.items())
-        if not has_float_sum or (count.op == "const" and count.attr <= 2 * block):
+        if not has_float_sum or at_most(count) <= 2 * block:
             return self._run(loop, start, count)
         # Clearing and adding a partial sum must stay cheap beside the terms that go into it.
         elements = sum((self.buffers[buffer].shape[0] for buffer in loop.reduces), const(0))
-        cycles = _Work(self, loop).of(loop.body) / self.speedup(loop) * block
-        length = maximum(_as_count(2 * _as_float(elements) / (cycles + 1)), 1) * block
+        length = const(block)
+        if elements.known is None or elements.known > SUM_BLOCK // 4:
+            cycles = _Work(self, loop).of(loop.body) / self.speedup(loop) * block
+            length *= maximum(_as_count(2 * _as_float(elements) / (cycles + 1)), 1)
         order = Order.BACKWARD if loop.order is Order.BACKWARD else Order.FORWARD
         for number in counted(ceil_divide(count, length), order):
             with self._private_sums(loop) as sums:
-                self._run(loop, start + number * length, minimum(length, count - number * length))
+                self._run(loop, start + number * length, self._part(loop, count, number, length))
             for old, private in sums.items():
                 for k in self._elements(private):
                     builder.store(self.buffers[old], (k,), builder.load(private, (k,)), loop.reduces[old])
 
     def _run(self, loop: ir.Loop, start: Value, count: Value) -> None:
-        for step in counted(count, loop.order, self.reduced(loop), self.plan.lanes.get(loop, 1)):
+        if versions := self.versions.get(loop):
+            done = self._run_large_items(loop, versions, start, count)
+            start, count = start + done, count - done
+        lanes, previous = self.plan.lanes.get(loop, 1), self.is_in_lanes
+        self.is_in_lanes = previous or lanes > 1
+        for step in counted(count, loop.order, self.reduced(loop), lanes):
             self.iteration(loop, step + start)
+        self.is_in_lanes = previous
+
+    def _run_large_items(self, loop: ir.Loop, versions: Versions, start: Value, count: Value) -> Value:
+        """Items come longest first. Run those one by one that would leave lanes idle, and return how many."""
+
+        def size_at(step: Value) -> Value:
+            self.values[loop.index] = start + minimum(step, count - 1)
+            self.block(versions.probe)
+            return select(step < count, sum(self.get_all(versions.sizes), const(0)), 0)
+
+        def go_on_from(step: Value) -> None:
+            builder.store(done, (const(0),), step)
+            builder.store(is_large, (const(0),), const(False, BOOL))
+            with builder.when(step < count):
+                size, following = size_at(step), size_at(step + 1)
+                holds = (size > versions.largest) | (size > 4 * following + _LONGEST_LONE_ITEM)
+                builder.store(is_large, (const(0),), holds)
+
+        done, is_large = builder.alloc(INT64, [1]), builder.alloc(BOOL, [1])
+        go_on_from(const(0))
+        self.plan = versions.within
+        with builder.while_flag(is_large):
+            step = builder.load(done, (const(0),))
+            self.iteration(loop, start + step)
+            go_on_from(step + 1)
+        self.plan = versions.across
+        return builder.load(done, (const(0),))
 
     @contextlib.contextmanager
     def _private_sums(self, loop: ir.Loop) -> Iterator[dict[Buffer, Buffer]]:

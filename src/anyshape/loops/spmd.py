@@ -4,20 +4,24 @@ A value stays scalar while it is the same in all lanes. Buffers that belong to o
 Branches and inner loops that differ between lanes run under a mask, and only while some lane is active.
 """
 
-import contextlib
 from collections import ChainMap
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 from anyshape.core.dtypes import BOOL, INT64, identity
 
 from . import builder, ir
-from .arithmetic import apply, combined, minimum, select
+from .arithmetic import apply, combined, maximum, minimum, select
 from .builder import const, counted
+from .cost import code_size
 from .flatten import TOO_MANY
 from .ir import Buffer, Value
 from .lanes import Linear, any_lane, extract, first_lane, horizontal, only_active, ramp, splat, widen
 from .rewrite import Rewriter
+
+# A loop whose length differs between lanes is emitted twice if it is no larger, once without its mask.
+_LARGEST_SPLIT_BODY = 200
 
 
 def update(buffer: Buffer, index: ir.Index, value: Value, combine: str | None) -> None:
@@ -29,14 +33,19 @@ def update(buffer: Buffer, index: ir.Index, value: Value, combine: str | None) -
     )
 
 
-class Lanes(Rewriter):
-    """Emits a loop's body for `width` iterations. The buffers of `sums` hold a result for each lane."""
+class Sums(NamedTuple):
+    """For each buffer that a loop reduces, one that has `width` partial results for each of its elements."""
 
-    def __init__(
-        self, outer: Rewriter, width: int, mask: Value | None, sums: dict[Buffer, Buffer], sum_width: int
-    ) -> None:
+    partials: dict[Buffer, Buffer]
+    width: int
+
+
+class Lanes(Rewriter):
+    """Emits a loop's body for `width` iterations."""
+
+    def __init__(self, outer: Rewriter, width: int, mask: Value | None, sums: Sums) -> None:
         self.values, self.buffers = ChainMap({}, outer.values), ChainMap({}, outer.buffers)
-        self.width, self.mask, self.sums, self.sum_width = width, mask, sums, sum_width
+        self.width, self.mask, (self.sums, self.sum_width) = width, mask, sums
         self.tail_mask = mask
         self.private: dict[Buffer, Value | None] = {}
         """The mask under which each interleaved buffer was made."""
@@ -58,7 +67,7 @@ class Lanes(Rewriter):
         new: Any = super().get(value)
         return isinstance(new, Linear) or new.lanes > 1
 
-    @contextlib.contextmanager
+    @contextmanager
     def restricted(self, condition: Value) -> Iterator[None]:
         previous = self.mask
         self.mask = condition if previous is None else previous & condition
@@ -125,8 +134,9 @@ class Lanes(Rewriter):
             mask = None if address.is_consecutive else mask
         if store.buffer in self.sums and address.is_consecutive and self.width < self.sum_width:
             assert store.combine
-            filler = const(identity(store.combine, value.dtype), value.dtype, self.sum_width)
-            return update(buffer, place, widen(only_active(value, mask, filler.attr), filler), store.combine)
+            filler = identity(store.combine, value.dtype)
+            wide = widen(only_active(value, mask, filler), filler, self.sum_width)
+            return update(buffer, place, wide, store.combine)
         if is_private and address.is_consecutive:
             if mask is None:
                 return update(buffer, place, value, store.combine)
@@ -140,16 +150,21 @@ class Lanes(Rewriter):
     def loop(self, loop: ir.Loop) -> None:
         extent = self.get(loop.extent)
         order = ir.Order.BACKWARD if loop.order is ir.Order.BACKWARD else ir.Order.FORWARD
-        longest = horizontal("max", only_active(extent, self.mask, 0)) if extent.lanes > 1 else extent
-        for index in counted(longest, order):
-            with (
-                self.restricted(splat(index, self.width) < extent)
-                if extent.lanes > 1
-                else contextlib.nullcontext()
-            ):
+        if extent.lanes == 1:
+            for index in counted(extent, order):
                 self.iteration(loop, index)
+            return
+        longest, shortest = horizontal("max", only_active(extent, self.mask, 0)), const(0)
+        has_loops = any(isinstance(x, ir.Loop) and x.extent.op != "const" for x in ir.walk(loop.body))
+        if not has_loops and code_size(loop.body) <= _LARGEST_SPLIT_BODY:
+            shortest = maximum(horizontal("min", only_active(extent, self.mask, longest)), 0)
+        for is_masked in (False, True)[:: -1 if order is ir.Order.BACKWARD else 1]:
+            for step in counted(longest - shortest if is_masked else shortest, order):
+                index = step + shortest if is_masked else step
+                with self.restricted(splat(index, self.width) < extent) if is_masked else nullcontext():
+                    self.iteration(loop, index)
 
-    @contextlib.contextmanager
+    @contextmanager
     def while_any(self, flags: Buffer) -> Iterator[None]:
         """A loop for the lanes whose entry of `flags` is true."""
         again = builder.alloc(BOOL, [1])

@@ -6,39 +6,56 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import ir
-from .arithmetic import apply
+from .arithmetic import apply, at_most
 from .builder import const
+from .cost import GUESSED_SIZE
 from .ir import Function, Order, Statement, Value
 from .rewrite import Rewriter
 from .target import Target
 
 # In instructions, of which LLVM's back end compiles about twenty in a millisecond.
-_BUDGET_IN_LOOPS, _BUDGET_OUTSIDE = 280, 24
-_MOST_TRIPS = 16
+_COLD_BUDGET, _WARM_BUDGET, _HOT_BUDGET = 24, 280, 1500
+_WARM_REPEATS, _HOT_REPEATS = 16, 500
+_MOST_TRIPS, _MOST_TRIPS_IN_A_LARGE_NEST = 16, 8
 
 
 class _Unroller(Rewriter):
     def __init__(self, target: Target) -> None:
         super().__init__()
-        self.target, self.budget = target, _BUDGET_OUTSIDE
+        self.target, self.repeats = target, 1.0
 
     def loop(self, loop: ir.Loop) -> None:
         extent = self.get(loop.extent)
-        if extent.op != "const" or loop.order is Order.THREADS or self._size([loop], {}) > self.budget:
-            with self._repeated():
+        if extent.op != "const" or loop.order is Order.THREADS or not self._is_worth_unrolling(loop):
+            with self._repeated(at_most(extent) if at_most(extent) < math.inf else GUESSED_SIZE):
                 return super().loop(loop)
-        for step in range(extent.attr)[:: -1 if loop.order is Order.BACKWARD else 1]:
-            self.iteration(loop, const(step))
+        # The loops inside are paid for.
+        with self._repeated(math.inf):
+            for step in range(extent.attr)[:: -1 if loop.order is Order.BACKWARD else 1]:
+                self.iteration(loop, const(step))
+
+    def _is_worth_unrolling(self, loop: ir.Loop) -> bool:
+        size = self._size([loop], {}, _MOST_TRIPS)
+        if self.repeats == math.inf or size <= (
+            _WARM_BUDGET if self.repeats >= _WARM_REPEATS else _COLD_BUDGET
+        ):
+            return size <= _HOT_BUDGET
+        # A long loop, or a plain one, runs well as it is. A nest of short ones pays for its branches.
+        return (
+            self.repeats >= _HOT_REPEATS
+            and any(isinstance(x, ir.Loop) for x in ir.walk(loop.body))
+            and self._size([loop], {}, _MOST_TRIPS_IN_A_LARGE_NEST) <= _HOT_BUDGET
+        )
 
     def while_(self, loop: ir.While) -> None:
-        with self._repeated():
+        with self._repeated(GUESSED_SIZE):
             super().while_(loop)
 
     @contextlib.contextmanager
-    def _repeated(self) -> Iterator[None]:
-        previous, self.budget = self.budget, _BUDGET_IN_LOOPS
+    def _repeated(self, trips: float) -> Iterator[None]:
+        previous, self.repeats = self.repeats, self.repeats * max(trips, 1)
         yield
-        self.budget = previous
+        self.repeats = previous
 
     def _instructions(self, statement: Statement) -> int:
         value = statement.value if isinstance(statement, ir.Store) else statement
@@ -47,7 +64,7 @@ class _Unroller(Rewriter):
         is_scattered = getattr(statement, "offsets", None) is not None
         return value.lanes if is_scattered else math.ceil(value.lanes / self.target.lanes(value.dtype))
 
-    def _size(self, block: Sequence[Statement], guesses: dict[Value, Value | None]) -> float:
+    def _size(self, block: Sequence[Statement], guesses: dict[Value, Value | None], most_trips: int) -> float:
         """The statements left after unrolling all loops, with each index taken at its middle."""
 
         def constant(value: Value) -> Any:
@@ -58,10 +75,10 @@ class _Unroller(Rewriter):
         for statement in block:
             if isinstance(statement, ir.Loop):
                 extent = constant(statement.extent)
-                if extent is None or extent.attr > _MOST_TRIPS:
+                if extent is None or extent.attr > most_trips:
                     return math.inf
                 guesses[statement.index] = const(extent.attr // 2)
-                total += max(extent.attr, 1) * self._size(statement.body, guesses)
+                total += max(extent.attr, 1) * self._size(statement.body, guesses, most_trips)
             elif isinstance(statement, Value):
                 is_index = statement.op in ("add", "sub", "mul", "min", "max") and statement.dtype.kind == "i"
                 args = tuple(map(constant, statement.args)) if is_index else (None,)
@@ -74,7 +91,7 @@ class _Unroller(Rewriter):
                 total += (
                     math.inf
                     if isinstance(statement, ir.While)
-                    else self._instructions(statement) + self._size(statement.body, guesses)
+                    else self._instructions(statement) + self._size(statement.body, guesses, most_trips)
                 )
         return total
 

@@ -1,17 +1,20 @@
 """The SPMD vectoriser: it covers each scheduled loop with groups of lanes, and finishes its reductions."""
 
+import contextlib
+import math
 from collections.abc import Sequence
 
 from anyshape.core.dtypes import identity
 
 from . import builder, ir
-from .arithmetic import ceil_divide, maximum
+from .arithmetic import ceil_divide, maximum, minimum
 from .builder import const, counted
 from .cost import code_size, native_lanes
-from .ir import Buffer, Function, Order, Statement, Value
-from .lanes import Linear, horizontal, ramp, splat
+from .ir import Function, Order, Statement, Value
+from .lanes import Linear, exact_quotient, horizontal, ramp, splat
 from .rewrite import Rewriter
-from .spmd import Lanes, update
+from .spmd import Lanes, Sums, update
+from .strides import Strides
 from .target import Target
 
 # A larger body is emitted once, under a mask, rather than once more for the last few iterations.
@@ -28,6 +31,16 @@ def _widths(count: int, native: int) -> list[int]:
     registers, rest = divmod(count, native)
     whole = [native << bit for bit in reversed(range(registers.bit_length())) if registers >> bit & 1]
     return [*whole, _power_of_two(rest)] if rest else whole
+
+
+def _split(size: int, width: int) -> list[int]:
+    return [min(size, width)] * max(size // width, 1)
+
+
+def _diverges(loop: ir.Loop) -> bool:
+    """Whether its lanes run inner loops of different lengths, and so work under a mask anyway."""
+    strides = Strides(loop)
+    return any(isinstance(x, ir.Loop) and strides.of(x.extent) != 0 for x in ir.walk(loop.body))
 
 
 def _together(groups: Sequence[Lanes], block: Sequence[Statement]) -> None:
@@ -60,52 +73,62 @@ class _Vectorizer(Rewriter):
             return
         lanes = _power_of_two(loop.lanes)
         native = min(lanes, native_lanes(loop, self.target))
-        sum_width = _widths(extent.attr, native)[0] if 0 < (extent.known or 0) < lanes else lanes
-        sums = {
-            old: self._partials(self.buffers[old], combine, sum_width)
-            for old, combine in loop.reduces.items()
-        }
-
-        def run(start: Value, widths: Sequence[int], may_overrun: bool = False) -> None:
-            groups = []
-            for width in widths:
-                mask = ramp(width) < splat(extent - start, width) if may_overrun else None
-                groups.append(
-                    Lanes(self, width, None if mask is None or mask.known is True else mask, sums, sum_width)
-                )
-                groups[-1].values[loop.index] = Linear(start, ramp(width))
-                start += width
-            _together(groups, loop.body)
-
-        is_exact = extent.known is not None and extent.known % lanes == 0
-        if code_size(loop.body) > _LARGEST_REPEATED_BODY and not is_exact:
-            for step in counted(ceil_divide(extent, sum_width)):
-                run(step * sum_width, [sum_width], may_overrun=True)
-        else:
-            steps = maximum(extent, 0) // lanes
+        carried = sum(self.buffers[buffer].shape[0].known or math.inf for buffer in loop.reduces)
+        # Many sums share one register each among all the groups of a step.
+        width = lanes if carried * lanes <= native * self.target.vector_registers // 2 else native
+        width = _widths(extent.attr, native)[0] if 0 < (extent.known or 0) < width else width
+        exact = exact_quotient(extent, lanes)
+        steps = maximum(extent, 0) // lanes if exact is None else exact
+        done = steps * lanes
+        rest = extent - done if exact is None else const(0)
+        whole = [width] * (lanes // width)
+        if rest.known != 0 and (code_size(loop.body) > _LARGEST_REPEATED_BODY or _diverges(loop)):
+            sums = self._sums(loop, width)
+            for step in counted(ceil_divide(extent, width)):
+                self._run(loop, sums, step * width, [width], may_overrun=True)
+        elif rest.known is not None:
+            sums = self._sums(loop, width)
             for step in counted(steps):
-                run(step * lanes, [lanes])
-            done, rest = steps * lanes, extent - steps * lanes
-            if rest.known is not None:
-                run(done, _widths(max(rest.known, 0), native), may_overrun=True)
-            else:
-                for step in counted(ceil_divide(rest, native)):
-                    run(done + step * native, [native], may_overrun=True)
-        for old, partials in sums.items():
-            total, combine = self.buffers[old], loop.reduces[old]
-            for k in counted(total.shape[0]):
-                update(
-                    total,
-                    (k,),
-                    horizontal(combine, builder.load(partials, (k * sum_width,), sum_width)),
-                    combine,
-                )
+                self._run(loop, sums, step * lanes, whole)
+            parts = [part for size in _widths(max(rest.known, 0), native) for part in _split(size, width)]
+            self._run(loop, sums, done, parts, may_overrun=True)
+        else:
+            sums = self._sums(loop, native)
+            with builder.when(steps > 0) if loop.reduces else contextlib.nullcontext():
+                wide = sums if width == native else self._sums(loop, width)
+                for step in counted(steps):
+                    self._run(loop, wide, step * lanes, whole)
+                for old, combine in loop.reduces.items() if wide is not sums else ():
+                    for k in counted(self.buffers[old].shape[0]):
+                        for first in range(0, width, native):
+                            part = builder.load(wide.partials[old], (k * width + first,), native)
+                            update(sums.partials[old], (k * native,), part, combine)
+            for step in counted(minimum(ceil_divide(rest, native), lanes // native)):
+                self._run(loop, sums, done + step * native, [native], may_overrun=True)
+        for old, combine in loop.reduces.items():
+            for k in counted(self.buffers[old].shape[0]):
+                partial = builder.load(sums.partials[old], (k * sums.width,), sums.width)
+                update(self.buffers[old], (k,), horizontal(combine, partial), combine)
 
-    def _partials(self, total: Buffer, combine: str, lanes: int) -> Buffer:
-        partials = builder.alloc(total.dtype, [total.shape[0] * lanes])
-        for k in counted(total.shape[0]):
-            builder.store(partials, (k * lanes,), const(identity(combine, total.dtype), total.dtype, lanes))
-        return partials
+    def _run(
+        self, loop: ir.Loop, sums: Sums, start: Value, widths: Sequence[int], may_overrun: bool = False
+    ) -> None:
+        groups = []
+        for width in widths:
+            mask = ramp(width) < splat(self.get(loop.extent) - start, width) if may_overrun else None
+            groups.append(Lanes(self, width, None if mask is None or mask.known is True else mask, sums))
+            groups[-1].values[loop.index] = Linear(start, ramp(width))
+            start += width
+        _together(groups, loop.body)
+
+    def _sums(self, loop: ir.Loop, width: int) -> Sums:
+        sums = Sums({}, width)
+        for old, combine in loop.reduces.items():
+            size, start = self.buffers[old].shape[0], const(identity(combine, old.dtype), old.dtype, width)
+            sums.partials[old] = builder.alloc(old.dtype, [size * width])
+            for k in counted(size):
+                builder.store(sums.partials[old], (k * width,), start)
+        return sums
 
 
 def vectorize(function: Function, target: Target) -> Function:

@@ -61,6 +61,17 @@ def transposition_map(x: Readable, order: Sequence[int] | None) -> IndexMap:
     return [x.shape[axis] for axis in axes], source, [axes.index(axis) for axis in x.memory_order]
 
 
+def is_tiny(size: Value) -> bool:
+    """Whether an axis is too short for lanes or threads, and is best unrolled."""
+    return size.known is not None and size.known <= 4
+
+
+def loop_order(x: Readable) -> list[int]:
+    """The axes from the outermost loop in. It is the order of memory, but tiny axes go inside a long one."""
+    is_long = bool(x.shape) and (x.shape[x.memory_order[-1]].known or math.inf) > 32
+    return sorted(x.memory_order, key=lambda axis: is_long and is_tiny(x.shape[axis]))
+
+
 class View:
     """An array whose element at `index` lies in `buffer` at `locate(index)`."""
 

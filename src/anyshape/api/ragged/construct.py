@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anyshape import config
-from anyshape.core import Array, Concrete, Ragged, Tracer, as_axes, dtypes
+from anyshape.core import Array, Concrete, Data, Ragged, Tracer, as_axes, dtypes
 from anyshape.core.ragged import assemble
 from anyshape.core.values import numpy_data
 from anyshape.errors import ShapeError
@@ -64,37 +64,37 @@ def _as_arrays(items: list[Any]) -> list[Any]:
     return arrays if any(isinstance(x, Tracer) for x in arrays) else [x.data for x in arrays]
 
 
+def _joined(arrays: list[Any], axis: int | None) -> Data:
+    # Each pass over many small arrays costs a third of joining them, so NumPy is left to compare the dtypes.
+    try:
+        return np.concatenate(arrays, axis, dtype=dtypes.canonical(arrays[0].dtype), casting="equiv")
+    except TypeError:
+        dtype = dtypes.promote((dtypes.canonical(each), False) for each in {x.dtype for x in arrays})[0]
+        return np.concatenate(arrays, axis, dtype=dtype, casting="unsafe")
+
+
 def _of_numpy_arrays(arrays: list[Any], varying: list[int], item_shape: list[Any]) -> Ragged:
     count, rank = len(arrays), len(item_shape)
-    found = {dtypes.canonical(dtype) for dtype in set(map(operator.attrgetter("dtype"), arrays))}
-    dtype = dtypes.promote((each, False) for each in found)[0]
     if varying == [0]:
         # NumPy checks the other axes as it joins the items.
-        elements, sizes = (
-            np.concatenate(arrays, dtype=dtype, casting="unsafe"),
-            [np.fromiter(map(len, arrays), np.int64, count)],
-        )
+        elements, sizes = _joined(arrays, 0), [np.fromiter(map(len, arrays), np.int64, count)]
     else:
         shapes = list(map(operator.attrgetter("shape"), arrays))
-        if any(
-            len(shape) != rank or any(size not in (None, own) for size, own in zip(item_shape, shape))
-            for shape in set(shapes)
-        ):
+        if not all(_fits(shape, item_shape) for shape in set(shapes)):
             raise ValueError
-        table = np.fromiter(itertools.chain.from_iterable(shapes), np.int64, count * rank).reshape(
-            count, rank
-        )
-        elements, sizes = np.concatenate(arrays, None, dtype=dtype, casting="unsafe"), list(table.T[varying])
-    return assemble(
-        Concrete(numpy_data(elements, copy=None).reshape(-1)), list(map(Concrete, sizes)), item_shape
-    )
+        table = np.fromiter(itertools.chain.from_iterable(shapes), np.int64, count * rank)
+        elements, sizes = _joined(arrays, None), [table[axis::rank] for axis in varying]
+    flat = Concrete(numpy_data(elements, copy=None).reshape(-1))
+    return assemble(flat, list(map(Concrete, sizes)), item_shape)
+
+
+def _fits(shape: Sequence[int], item_shape: list[Any]) -> bool:
+    return len(shape) == len(item_shape) and all(size in (None, own) for size, own in zip(item_shape, shape))
 
 
 def _explain_mismatch(arrays: list[Any], item_shape: list[Any]) -> None:
     for number, x in enumerate(arrays):
-        if x.ndim != len(item_shape) or any(
-            size not in (None, own) for size, own in zip(item_shape, x.shape)
-        ):
+        if not _fits(x.shape, item_shape):
             raise ShapeError(
                 f"Item {number} has shape {x.shape} and item 0 has {arrays[0].shape}. Items must have one "
                 "rank, and may differ only along the axes given as axes=."

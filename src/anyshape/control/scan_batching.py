@@ -1,0 +1,54 @@
+"""How a batch of scans runs: as one scan over whole batches, or as a parallel map of scans.
+
+The map keeps an item's state in registers and its residuals in cache, and starts threads once rather than at
+every step. The single scan does only once what the items share, and multiplies by a shared matrix at full
+speed.
+"""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from anyshape import dims
+from anyshape.core import ArrayType, Effect, Equation, programs_in
+from anyshape.ops.contraction import dot_p
+from anyshape.ops.convolution import convolution_p
+from anyshape.ops.indexmap import IndexMap
+
+from .region import Params, Role
+
+_MATRIX_BYTES_IN_CACHE = 32_768
+_GUESSED_SIZE = 48
+_FEWEST_ITEMS = 4
+
+
+def _elements(type_: ArrayType) -> int:
+    return int(dims.evaluate(type_.size, lambda _: _GUESSED_SIZE, lambda size: max(size, 0)))
+
+
+def _work(equation: Equation) -> int:
+    if isinstance(equation.primitive, IndexMap):
+        return 0
+    inner = sum(_work(e) for program in programs_in(equation.params) for e in program.equations)
+    return inner + max((_elements(x.type) for x in (*equation.inputs, *equation.outputs)), default=0)
+
+
+def suits_items(params: Params, batched: Sequence[bool], count: dims.Dim) -> bool:
+    """Whether the map is the better way, for a scan whose body has these inputs `batched`."""
+    (body,) = params["bodies"]
+    if body.effect is Effect.OUTPUT or (isinstance(count, int) and count < _FEWEST_ITEMS):
+        return False
+    own = set(compress(body.inputs, batched))
+    matrices = [var.type for var in body.inputs if var not in own and var.type.ndim > 1]
+    has_products = any(equation.primitive in (dot_p, convolution_p) for equation in body.walk())
+    if has_products and sum(_elements(t) * t.dtype.itemsize for t in matrices) > _MATRIX_BYTES_IN_CACHE:
+        return False
+    changing = {var for var, role in zip(body.inputs, params["takes"]) if role is not Role.SHARED}
+    own_work = shared_work = 0
+    for equation in body.equations:
+        if not own.isdisjoint(equation.variables):
+            own.update(equation.outputs)
+            own_work += _work(equation)
+        elif not changing.isdisjoint(equation.variables):
+            changing.update(equation.outputs)
+            shared_work += _work(equation)
+    return shared_work <= own_work

@@ -30,7 +30,7 @@ from anyshape.runtime import lapack
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, combining, copy_of
 
-LARGEST_OWN = {"cholesky": 64, "solve_triangular": 96, "lu": 32, "qr": 32, "eigh": 32, "svd": 12}
+LARGEST_OWN = {"cholesky": 128, "solve_triangular": 128, "lu": 80, "qr": 80, "eigh": 96, "svd": 24}
 """For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
 
 

@@ -18,7 +18,9 @@ from anyshape.loops import (
     Value,
     View,
     array,
+    ceil,
     ceil_divide,
+    convert,
     const,
     fill,
     loop,
@@ -107,19 +109,33 @@ def _divides(unit: int, extent: Value) -> bool:
     return extent.known is not None and extent.known % unit == 0
 
 
+def _times_in(extent: Value, length: Value) -> Value:
+    """`ceil_divide`, in floats: LLVM moves what depends on an integer division into the innermost loop."""
+    if length.known is not None:
+        return ceil_divide(extent, length)
+    dividend, divisor = (convert(x, dtypes.FLOAT64) for x in (extent, maximum(length, 1)))
+    return convert(ceil(dividend / divisor), dtypes.INT64)
+
+
 def _rounded_up(extent: Value, unit: int) -> Value:
     return ceil_divide(extent, unit) * unit
 
 
 def _evenly(extent: Value, most: Value, unit: int = 1) -> tuple[Value, Value]:
     """The number of equal pieces that cover `extent`, which is at least 1, and their length in whole `unit`s."""
-    length = _rounded_up(ceil_divide(extent, maximum(most, 1)), unit)
-    return maximum(ceil_divide(extent, length), 1), length
+    length = _rounded_up(_times_in(extent, maximum(most, 1)), unit)
+    return maximum(_times_in(extent, length), 1), length
 
 
 def _piece(extent: Value, length: Value, start: Value) -> Value:
     """How much of `extent` the piece at `start` covers."""
     return length if length.known and _divides(length.known, extent) else minimum(extent - start, length)
+
+
+def _combine(result: View, source: View, how: str | None, lanes: int) -> None:
+    for i in loop(result.shape[0]):
+        for j in parallel(result.shape[1], lanes=lanes):
+            result.update((i, j), source[i, j], how)
 
 
 class _Tiling:
@@ -150,7 +166,7 @@ class _Tiling:
             _evenly(columns, across, self.width),
         )
         for task in parallel(down * across, lanes=1):
-            row = const(0) if down.known == 1 else ceil_divide(task - (across - 1), across)
+            row = const(0) if down.known == 1 else _times_in(task + 1, across) - 1
             left = const(0) if across.known == 1 else (task - row * across) * width
             top = (down - 1 - row) * height
             yield _Block(top, _piece(rows, height, top), left, _piece(columns, width, left))
@@ -175,12 +191,13 @@ class _Tiling:
                 for panel in loop(reached if self.is_symmetric else panel_count):
                     tile = self._tile(of_a, panels, panel, depth)
                     used = width if has_whole_panels else minimum(columns - panel * width, width)
-                    for i in loop(height if has_whole_strips else minimum(top + rows - row, height)):
-                        for j in parallel(used, lanes=width if has_whole_panels else self.lanes):
-                            place, total = (row + i, left + panel * width + j), tile[i, j]
-                            if not adds and stage.known != 0:
-                                total += select(stage > 0, c[place], 0)
-                            c.update(place, total, "sum" if adds else None)
+                    shape = height if has_whole_strips else minimum(top + rows - row, height), used
+                    corner = lambda ij: (row + ij[0], left + panel * width + ij[1])  # noqa: B023
+                    place, lanes = c.mapped(shape, corner), width if has_whole_panels else self.lanes
+                    if not adds and stage.known != 0:
+                        with when(stage > 0):
+                            _combine(tile.mapped(shape, list), place, "sum", lanes)
+                    _combine(place, tile, "sum" if adds else None, lanes)
 
     def _strips(
         self, top: Value, rows: Value, start: Value, depth: Value, room: Value

@@ -29,6 +29,7 @@ X = np.arange(4.0)
 @pytest.fixture(autouse=True)
 def generated(tmp_path, monkeypatch):
     """An empty cache, and the list of the programs that have been lowered."""
+    ax.jit(xp.sin, shapes=["n"])(X)  # The runtime's own entries go elsewhere.
     programs, lower = [], executable.lower
     monkeypatch.setattr(ax.config, "cache_dir", str(tmp_path))
     monkeypatch.setattr(ax.config, "cache_megabytes", 512)
@@ -61,18 +62,20 @@ forks = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
 def test_a_second_process_skips_code_generation(tmp_path):
     code = """
+        from anyshape.codegen import machine
         from anyshape.compiler import executable
-        lowered, lower = [], executable.lower
+        lowered, lower, optimized = [], executable.lower, machine._optimized
+        machine._optimized = lambda *args: lowered.append(None) or optimized(*args)
         executable.lower = lambda *args: lowered.append(None) or lower(*args)
         table = np.arange(3.0)
         def f(a, batch):
             spectrum = xp.fft.fft(a[0]).real[0]
             return xp.linalg.cholesky(a)[-1, -1] + spectrum + ax.vmap(lambda x: x[-1] * table)(batch).sum()
         result = ax.jit(f, shapes=["(n, n)", None])(4 * np.eye(250), ax.ragged([[1.0], [2.0, 3.0]]))
-        print(result, len(lowered))
+        print(result, bool(lowered))
     """
     outputs = [run(code, ANYSHAPE_CACHE_DIR=tmp_path, PYTHONHASHSEED=seed) for seed in (1, 2)]
-    assert outputs == ["18.0 1", "18.0 0"]
+    assert outputs == ["18.0 True", "18.0 False"]
 
 
 def test_it_is_on_by_default_in_the_users_cache_folder(tmp_path):

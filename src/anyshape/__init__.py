@@ -1,24 +1,9 @@
 """Differentiate, vectorise and compile NumPy-style code, for sizes known only at run time."""
 
-from . import (
-    config,
-    debug,
-    distributed,
-    dtypes,
-    errors,
-    flatten_util,
-    lax,
-    nn,
-    numpy,
-    ops,
-    random,
-    scipy,
-    shapes,
-    testing,
-    tree,
-    tree_util,
-    typing,
-)
+import importlib
+from typing import TYPE_CHECKING
+
+from . import config, errors, numpy, ops
 from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from .api.callbacks import pure_callback
 from .api.custom import checkpoint, custom_jvp, custom_vjp, remat
@@ -44,7 +29,42 @@ from .control.callback import UserPrimitive as Primitive
 from .core import Array, Ragged
 from .errors import ShapeError
 
+if TYPE_CHECKING:
+    from . import (
+        debug,
+        distributed,
+        dtypes,
+        flatten_util,
+        lax,
+        nn,
+        random,
+        scipy,
+        shapes,
+        testing,
+        tree,
+        tree_util,
+        typing,
+    )  # fmt: skip
+else:
+
+    def __getattr__(name):
+        """The other modules load at their first use."""
+        if name in __all__:
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"anyshape has no {name!r}.{_IN_PLACE_OF_JAX.get(name, '')}")
+
+    def __dir__():
+        return __all__
+
+
 __version__ = "0.1.0"
+
+_IN_PLACE_OF_JAX = {
+    "make_jaxpr": " Use make_ir.",
+    "pmap": " Use distributed.spmd, under mpiexec.",
+    "shard_map": " Use distributed.spmd, under mpiexec.",
+    "clear_caches": " Each function under jit has clear_cache().",
+}
 
 __all__ = [
     "Array", "Device", "Primitive", "Ragged", "ShapeDtypeStruct", "ShapeError", "block_until_ready",

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import Callable, Iterator
+from typing import ClassVar
 
 from anyshape.core.dtypes import INT64
 from anyshape.loops import builder, repeat_while, variable
@@ -11,6 +12,24 @@ from anyshape.loops.ir import Value
 
 from .abi import WORD
 from .emit import FunctionEmitter, Module
+
+
+class Global:
+    """Memory or code of this process. A module imports it by name, so that its code suits any process."""
+
+    addresses: ClassVar[dict[str, int]] = {}
+
+    def __init__(self, name: str, address: int) -> None:
+        self.name = f"anyshape.{name}"
+        self.addresses[self.name] = address
+
+    def __add__(self, offset: Value | int) -> Value:
+        def spell(e: _SystemEmitter) -> str:
+            e.module.imports[self.name] = f"@{self.name} = external global i8"
+            return e.emit(f"ptrtoint ptr @{self.name} to i64")
+
+        return _raw(spell) + offset
+
 
 Word = Value | int
 
@@ -36,24 +55,24 @@ def _raw(spell: Callable[..., str | None], *args: Word) -> Value:
     return value
 
 
-def read(address: Word, word: Word = 0) -> Value:
+def read(address: Word | Global, word: Word = 0) -> Value:
     return _raw(
         lambda e, at: e.emit(f"load atomic i64, {e.pointer_at(at)} acquire, align 8"), address + word * WORD
     )
 
 
-def write(address: Word, word: Word, value: Word) -> None:
+def write(address: Word | Global, word: Word, value: Word) -> None:
     spell = lambda e, at, new: e.lines.append(f"store atomic i64 {new}, {e.pointer_at(at)} release, align 8")
     _raw(spell, address + word * WORD, value)
 
 
-def atomically(operation: str, address: Word, word: Word, value: Word) -> Value:
+def atomically(operation: str, address: Word | Global, word: Word, value: Word) -> Value:
     """Apply "add", "and" or "xchg" to a word, in one order for all threads. Return what it held."""
     spell = lambda e, at, new: e.emit(f"atomicrmw {operation} {e.pointer_at(at)}, i64 {new} seq_cst")
     return _raw(spell, address + word * WORD, value)
 
 
-def compare_and_swap(address: Word, word: Word, expected: Word, value: Word) -> Value:
+def compare_and_swap(address: Word | Global, word: Word, expected: Word, value: Word) -> Value:
     """Return what the word held, which is `expected` if it has been replaced."""
 
     def spell(e: _SystemEmitter, at: str, old: str, new: str) -> str:

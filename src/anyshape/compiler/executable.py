@@ -21,11 +21,12 @@ from anyshape.loops.pipeline import optimize
 from anyshape.runtime.loaded import Image, Loaded, image_of
 from anyshape.transforms.flags import partition, spread
 
-from .lower import is_known_to_caller, lower
+from .lower import array_constants, is_known_to_caller, lower
 from .persist import persisted
 from .simplify import simplify
 
 _MOST_CACHED = 256
+_LEAST_CACHED, _MOST_BYTES_HELD = 4, 2**27
 _MOST_SIZES_REMEMBERED = 256
 _cache: OrderedDict[Hashable, "Executable"] = OrderedDict()
 _cache_lock = threading.Lock()
@@ -51,6 +52,7 @@ class Executable:
         image, constants = persisted(_generate, self.program)
         self.constants = [np.require(x, requirements=["C", "A"]) for x in constants]
         self.loaded = Loaded(image)
+        self.held_bytes = sum({id(x): x.nbytes for x in (*array_constants(program), *constants)}.values())
         self._runs: dict[Hashable, Callable[[list[Data]], list[Data]]] = {}
 
         program = self.program
@@ -114,6 +116,12 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _is_overfull() -> bool:
+    """The cache outlives the functions, and with them the arrays that they closed over."""
+    held = sum(executable.held_bytes for executable in _cache.values())
+    return len(_cache) > _MOST_CACHED or (len(_cache) > _LEAST_CACHED and held > _MOST_BYTES_HELD)
+
+
 @memoized
 def compile_program(program: Program) -> Executable:
     """Programs of one structure share their machine code."""
@@ -126,6 +134,6 @@ def compile_program(program: Program) -> Executable:
         executable = Executable(program)
     with _cache_lock:
         _cache[key] = executable
-        if len(_cache) > _MOST_CACHED:
+        while _is_overfull():
             _cache.popitem(last=False)
     return executable

@@ -54,7 +54,7 @@ def is_known_to_caller(type_: ArrayType, program: Program) -> bool:
     return set(program.defined_symbols).isdisjoint(symbols_in(type_))
 
 
-def _array_constants(program: Program) -> list[Data]:
+def array_constants(program: Program) -> list[Data]:
     inner = [body for equation in program.walk() for body in programs_in(equation.params)]
     atoms = [
         *(x for equation in program.walk() for x in equation.inputs),
@@ -104,7 +104,7 @@ def _call_python(scope: Scope, equation: Equation, *operands: Tensor, **params: 
 
 
 def lower(program: Program, target: Target, gpu: Any = None) -> Lowered:
-    sizes, data = {symbol: Value("size", (), INT64) for symbol in program.symbols}, _array_constants(program)
+    sizes, data = {symbol: Value("size", (), INT64) for symbol in program.symbols}, array_constants(program)
     positions = iter(range(2**62))
     with builder.function_body() as body:
         constants: dict[int, Tensor] = {}

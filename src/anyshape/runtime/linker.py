@@ -11,6 +11,9 @@ import llvmlite.binding as llvm
 
 from anyshape.codegen.emit import Module
 from anyshape.codegen.machine import host_target, object_code, target_machine
+from anyshape.codegen.system import Global
+
+from . import disk_cache
 
 _numbers = itertools.count()
 _LINKS_PER_ENGINE = 32
@@ -55,7 +58,9 @@ def link(
 
 def link_for_good(module: Module, exports: Iterable[str], resolve: Callable[[str], int]) -> dict[str, int]:
     """The addresses in a module of the runtime. It is small, so compile time matters more than its speed."""
-    library = link(object_code(module.text, host_target(), level=0), module.imports, exports, resolve)
+    if (code := disk_cache.load(key := module.text.encode())) is None:
+        disk_cache.store(key, code := object_code(module.text, host_target(), level=0))
+    library = link(code, module.imports, exports, lambda name: Global.addresses.get(name) or resolve(name))
     # Worker threads run this code until the process ends, so it must outlive the interpreter.
     library.tracker.detach()
     library.engine.close = lambda: None

@@ -13,6 +13,7 @@ from typing import Any
 from anyshape.codegen import abi
 from anyshape.codegen.machine import host_target
 from anyshape.codegen.system import (
+    Global,
     address_of,
     as_long_as,
     atomically,
@@ -47,7 +48,7 @@ _TASK, _CAPTURED, _COUNT, _NEXT, _CONTEXT, _FAILED_TASK, _FAILURE_LOCK, _JOB_WOR
 )
 
 _pool = (ctypes.c_int64 * (_WORKERS + MOST_THREADS * _WORKER_WORDS))()
-_POOL = ctypes.addressof(_pool)
+_POOL = Global("pool", ctypes.addressof(_pool))
 # Workers read this memory until the process ends.
 ctypes.pythonapi.Py_IncRef(ctypes.py_object(_pool))
 

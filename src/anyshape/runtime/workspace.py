@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from anyshape.codegen import abi
-from anyshape.codegen.system import call_address, call_c, on_stack, read, system_module, write
+from anyshape.codegen.system import Global, call_address, call_c, on_stack, read, system_module, write
 from anyshape.loops import Value, eq, loop, maximum, ne, select, variable, when
 from anyshape.loops.ir import NO_FAILURE
 
@@ -89,8 +89,8 @@ _into_python = _Handler(lambda context, site, words: context.handle(site, words)
 
 
 def call_python(workspace: Value, site: Value, words: Value) -> Value:
-    handler = ctypes.cast(_into_python, ctypes.c_void_p).value or 0
-    result = call_address(handler, read(workspace, abi.CONTEXT), site, words)
+    handler = Global("into_python", ctypes.cast(_into_python, ctypes.c_void_p).value or 0)
+    result = call_address(handler + 0, read(workspace, abi.CONTEXT), site, words)
     _fail_unless(result, workspace, abi.PYTHON_RAISED, 0)
     return result
 
@@ -108,7 +108,7 @@ def enter(_: Value, args: Value, count: Value) -> Value:
     with when(ne(flags.value, _WELL_LAID_OUT)):
         outcome.value = call_c("PyBytes_FromStringAndSize", pointers, 1)
     with when(eq(flags.value, _WELL_LAID_OUT)):
-        free = ctypes.addressof(_free_workspaces)
+        free = Global("free_workspaces", ctypes.addressof(_free_workspaces))
         with when(eq(read(free), 0)):
             write(free, 0, call_c("anyshape.new_workspace"))
         workspace = read(free)

@@ -1,4 +1,4 @@
-"""Merges sibling regions that run alike and do not depend on each other.
+"""Merges sibling regions that run alike, unless one needs the whole of the other's result.
 
 Reverse mode recomputes a region's forward pass inside its backward one. Once the two are merged, the
 simplifier sees the common work and keeps one copy.
@@ -7,10 +7,14 @@ simplifier sees the common work and keeps one copy.
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from anyshape.control.parallel import parallel_map_p
 from anyshape.control.region import Region, controls_and_operands
 from anyshape.control.while_loop import while_p
-from anyshape.core import Concrete, Effect, Equation, Program, evaluate, stage_closed
+from anyshape.core import Array, Concrete, Effect, Equation, Program, evaluate, stage_closed
 from anyshape.core.structure import constant_key
+from anyshape.ops.indexmap import reshape
+
+from .rows import Bridge
 
 _PER_OPERAND = ("bodies", "takes", "gives", "out_types")
 _CANDIDATES = 8
@@ -38,8 +42,33 @@ def _merged(first: Equation, second: Equation) -> Equation:
     return Equation(first.primitive, inputs, [*first.outputs, *second.outputs], params)
 
 
+def _chained(first: Equation, between: Sequence[Equation], last: Equation) -> Equation | None:
+    """Two maps as one, if each item of the second depends only on the same item of the first."""
+    (head,), (tail,) = first.params["bodies"], last.params["bodies"]
+    sizes = {old: new.size for old, new in zip(tail.symbols, head.symbols)}
+    types, operands = (
+        [t.with_sizes(sizes) for t in tail.in_types],
+        controls_and_operands(last.inputs, last.params)[1],
+    )
+    bridge = Bridge(first, {var: equation for equation in between for var in equation.outputs})
+    steps: list[Any] = [bridge.plan(*x, t.size) for *x, t in zip(operands, last.params["takes"], types)]
+    if None in steps:
+        return None
+
+    def both(*xs: Array) -> list[Array]:
+        results = evaluate(head, xs[: len(head.inputs)])
+        done = bridge.run(results, xs[len(head.inputs) :])
+        return [*results, *evaluate(tail, [reshape(done[k], t.shape) for k, t in zip(steps, types)], sizes)]
+
+    atoms, roles, item_types = zip(*bridge.operands) if bridge.operands else ((), (), ())
+    params = first.params | {name: first.params[name] + last.params[name] for name in ("gives", "out_types")}
+    params["takes"] += roles
+    params["bodies"] = (stage_closed(both, [*head.in_types, *item_types], head.symbols),)
+    return Equation(first.primitive, [*first.inputs, *atoms], [*first.outputs, *last.outputs], params)
+
+
 def _joined(equations: Sequence[Equation]) -> list[Equation] | None:
-    """The equations with the first and the last merged, if the last does not depend on the first."""
+    """The equations with the first and the last merged, or `None` if the last must wait for the first."""
     first, *between, last = equations
     if any(equation.effect is Effect.OUTPUT for equation in equations[1:]):
         return None
@@ -54,7 +83,12 @@ def _joined(equations: Sequence[Equation]) -> list[Equation] | None:
         (after if depends(equation) else before).append(equation)
         if after and after[-1] is equation:
             affected.update([*equation.outputs, equation.defined_symbol])
-    return None if depends(last) else [*before, _merged(first, last), *after]
+    if not depends(last):
+        return [*before, _merged(first, last), *after]
+    # The last may rely on a check or a size that would now come too late.
+    if first.primitive is not parallel_map_p or any(e.effect or e.defined_symbol for e in after):
+        return None
+    return None if (chained := _chained(first, after, last)) is None else [*before, chained, *after]
 
 
 def merge_regions(program: Program) -> Program | None:

@@ -1,7 +1,12 @@
-"""Every row of the table of operations, through every check."""
+"""Every row of the table of operations, through every check.
+
+Compiling is what costs, so by default a row gets one of the three forms of the law, and neighbouring rows get
+the others. `pytest -m thorough` runs the rest.
+"""
 
 import importlib
 import inspect
+import pkgutil
 import re
 import warnings
 
@@ -27,12 +32,23 @@ from anyshape.errors import ConcretizationTypeError
 
 AREAS = areas()
 ROWS = [row for area in AREAS for row in area.ROWS]
+MODULES = sorted({name for area in AREAS for name in getattr(area, "MODULES", ())})
 SIZE_ERRORS = (ValueError, IndexError)
 
 
 def rows(condition=lambda row: True):
     chosen = [row for row in ROWS if condition(row)]
     return pytest.mark.parametrize("row", chosen, ids=[row.name for row in chosen])
+
+
+def rows_for_the_law(turn):
+    """It is the turn of a row by its place in its area, so a new row moves no other area's."""
+    chosen = [
+        pytest.param(row, id=row.name, marks=() if place % 3 == turn else pytest.mark.thorough)
+        for area in AREAS
+        for place, row in enumerate(filter(takes_any_size, area.ROWS))
+    ]
+    return pytest.mark.parametrize("row", chosen)
 
 
 def has_floats(row):
@@ -60,7 +76,20 @@ def resolve(name):
     return getattr(importlib.import_module(module), function)
 
 
-@pytest.mark.parametrize("module", sorted({name for area in AREAS for name in getattr(area, "MODULES", ())}))
+def test_every_module_of_array_functions_is_in_the_table():
+    def public(name):
+        module = importlib.import_module(f"anyshape.{name}")
+        inner = [f"{name}.{found.name}" for found in pkgutil.iter_modules(getattr(module, "__path__", []))]
+        functions = [x for x in getattr(module, "__all__", []) if callable(getattr(module, x))]
+        return [name] * bool(functions) + [x for each in inner if "._" not in each for x in public(each)]
+
+    assert (
+        sorted(["ops", *(x for top in ("lax", "nn", "numpy", "random", "scipy") for x in public(top))])
+        == MODULES
+    )
+
+
+@pytest.mark.parametrize("module", MODULES)
 def test_every_public_function_has_a_row(module):
     exempt = [name for area in AREAS for names in getattr(area, "EXEMPT", {}) for name in names.split()]
     known = {id(resolve(name)) for name in (*exempt, *(name for row in ROWS for name in row.functions))}
@@ -138,7 +167,7 @@ def test_compiled_agrees_with_eager(row):
     assert_same(ax.jit(with_gradient(results_of(row), row.smooth))(*args), plain(row, args), row.rtol)
 
 
-@rows(takes_any_size)
+@rows_for_the_law(0)
 def test_law_under_jit_with_each_size_symbolic(row):
     for name in row.size_names:
         compiled = ax.jit(with_gradient(results_of(row), row.smooth), shapes=specs(row, [name]))
@@ -154,7 +183,7 @@ def test_law_under_jit_with_each_size_symbolic(row):
             assert_same(got, plain(row, args), row.rtol, f"at {name} = {size}")
 
 
-@rows(takes_any_size)
+@rows_for_the_law(1)
 def test_law_under_mask(row):
     masked = ax.mask(results_of(row), specs(row))
 
@@ -169,7 +198,7 @@ def test_law_under_mask(row):
         assert_same(got, want, row.rtol, f"at {sizes}")
 
 
-@rows(takes_any_size)
+@rows_for_the_law(2)
 def test_law_under_vmap_over_ragged(row):
     def batch(arg, items):
         larger = arg.shape({name: size + 1 for name, size in CAPACITY.items()})

@@ -95,10 +95,17 @@ ROWS = [
     ),
     row(
         "poisson",
-        lambda key, x: (random.poisson(key, 8 * x), random.binomial(key, 20, x / 3)),
+        lambda key, x: (random.poisson(key, 8 * x), random.binomial(key, 40, x / 3)),
         positive("n"),
         smooth=False,
     ),
+    row(
+        "multinomial",
+        lambda key, x: random.multinomial(key, 9, x / x.sum(), shape=(2, *x.shape)),
+        positive("n"),
+        smooth=False,
+    ),
+    row("PRNGKey", lambda key, i: random.split(random.PRNGKey(i.sum()), i.shape), integers("n")),
     row(
         "multivariate_normal",
         lambda key, mean, a: random.multivariate_normal(key, mean, a @ a.T + xp.eye(a.shape[0])),

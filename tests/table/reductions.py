@@ -275,4 +275,14 @@ ROWS = [
         ),
         reals("n"),
     ),
+    like_numpy(
+        "quantile: weights",
+        lambda xp, x, w: [
+            xp.quantile(x, xp.asarray([0, 0.3, 1]), 1, method="inverted_cdf", weights=weights)
+            for weights in (w, None)
+        ],
+        reals("m, n"),
+        positive("n"),
+        least=1,
+    ),
 ]

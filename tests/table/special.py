@@ -60,7 +60,7 @@ ROWS = [
     like_scipy("factorial", lambda sp, k: sp.factorial(k), integers("n"), least=1),
     like_scipy(
         "logsumexp",
-        lambda sp, a: (sp.logsumexp(a), sp.logsumexp(a, 0), sp.logsumexp(a, -1, keepdims=True)),
+        lambda sp, a: (sp.logsumexp(a.ravel()), sp.logsumexp(a, 0), sp.logsumexp(a, -1, keepdims=True)),
         reals("n, m"),
     ),
     like_scipy(

@@ -190,19 +190,30 @@ class custom_vjp(_CustomDerivative):
 
 @transform
 def checkpoint(
-    fun: Function, *, static_argnums: int | Sequence[int] = (), prevent_cse: bool = True, policy: Any = None
+    fun: Function,
+    *,
+    static_argnums: int | Sequence[int] = (),
+    static_argnames: str | Sequence[str] = (),
+    prevent_cse: bool = True,
+    policy: Any = None,
 ) -> Function:
     """Make reverse mode keep only the arguments of `fun`, and recompute the rest when it is needed.
 
     `prevent_cse` and `policy` are hints that have no effect here.
     """
 
+    names = [static_argnames] if isinstance(static_argnames, str) else static_argnames
+    parameters = list(inspect.signature(fun).parameters) if names else []
+
     def call(*args: Any, **kwargs: Any) -> Any:
         static = positions(static_argnums, len(args), "static_argnums")
+        static += [parameters.index(name) for name in names if name in parameters]
         traced = [position for position in range(len(args)) if position not in static]
+        fixed = {name: kwargs.pop(name) for name in names if name in kwargs}
         arrays, structure = pytrees.flatten_arrays(([args[position] for position in traced], kwargs))
         flat = pytrees.Flattened(
-            lambda values, keywords: of_some_arguments(fun, args, keywords, traced)(*values), structure
+            lambda values, keywords: of_some_arguments(fun, args, keywords | fixed, traced)(*values),
+            structure,
         )
         program, captured = stage(flat, [x.type for x in arrays])
         return flat.out_tree.unflatten(sized_call(program, [], [*captured, *arrays]))

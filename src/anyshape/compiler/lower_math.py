@@ -51,6 +51,7 @@ _KERNELS: dict[Elementwise, Callable[..., Scalar]] = {
     transcendental.arcsinh: _inexact(hyperbolic.arcsinh, complex_math.arcsinh),
     transcendental.arccosh: _inexact(hyperbolic.arccosh, complex_math.arccosh),
     transcendental.arctanh: _inexact(hyperbolic.arctanh, complex_math.arctanh),
+    transcendental.tanh_slope: hyperbolic.tanh_slope,
     transcendental.logistic: exponential.logistic,
     transcendental.logaddexp: logarithm.logaddexp,
     transcendental.cbrt: power.cbrt,

@@ -204,25 +204,33 @@ def fori_loop(
 
 
 @entry_point
-def switch(index: Any, branches: Sequence[Function], *operands: Any) -> Any:
+def switch(index: Any, branches: Sequence[Function], *operands: Any, **keywords: Any) -> Any:
     """`branches[index](*operands)`, with the index clamped to the branches there are. Only it runs."""
     position = as_array(index)
     if position.shape or position.dtype.kind not in "iu" or not branches:
         raise TypeError(f"switch needs some branches and one integer index, not {position.type}.")
-    return _branch("switch", clipped_index(as_index(position), len(branches), 0), branches, operands)
+    return _branch(
+        "switch", clipped_index(as_index(position), len(branches), 0), branches, operands, keywords
+    )
 
 
 @entry_point
 def cond(pred: Any, true_fun: Function, false_fun: Function, *operands: Any, **keywords: Any) -> Any:
     """`true_fun(*operands)` if `pred`, else `false_fun(*operands)`. Only that one runs, also under `vmap`."""
-    if keywords.keys() - {"operand"}:
-        raise TypeError(f"cond takes no keyword but operand, not {', '.join(keywords)}.")
     position = convert(_as_predicate("cond", pred), dtypes.INT64)
-    return _branch("cond", position, [false_fun, true_fun], (*operands, *keywords.values()))
+    return _branch("cond", position, [false_fun, true_fun], operands, keywords)
 
 
-def _branch(name: str, position: Array, branches: Sequence[Function], operands: tuple[Any, ...]) -> Any:
-    arrays, structure = flatten_arrays(operands)
+def _branch(
+    name: str,
+    position: Array,
+    branches: Sequence[Function],
+    operands: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> Any:
+    if keywords.keys() - {"operand"}:
+        raise TypeError(f"{name} takes no keyword but operand, not {', '.join(keywords)}.")
+    arrays, structure = flatten_arrays((*operands, *keywords.values()))
     functions = [Flattened(branch, structure) for branch in branches]
     staged = [stage(function, [x.type for x in arrays]) for function in functions]
     if len({function.out_tree for function in functions}) > 1:

@@ -29,8 +29,13 @@ def standardize(
     variance: ArrayLike | None = None,
     epsilon: ArrayLike = 1e-5,
     where: ArrayLike | None = None,
+    *,
+    algorithm: str = "stable",
 ) -> Array:
-    """`(x - mean) / sqrt(variance + epsilon)`. A moment that is not given is measured along `axis`."""
+    """`(x - mean) / sqrt(variance + epsilon)`. A moment that is not given is measured along `axis`.
+
+    `algorithm` is a hint: the variance is always the stable one, from the deviations.
+    """
     (x,) = promote_inexact(x)
     deviation = x - (xp.mean(x, axis, keepdims=True, where=where) if mean is None else mean)
     if variance is None:

@@ -21,6 +21,9 @@ def _nan_version(
 ) -> Callable[_Parameters, Array]:
     """`rule(reduce, x, **options)` as a function with the signature of `reduce`."""
     signature = inspect.signature(reduce)
+    # These take `where` and `mean` by position too.
+    by_position = [p.replace(kind=p.POSITIONAL_OR_KEYWORD) for p in signature.parameters.values()]
+    signature = signature.replace(parameters=by_position)
 
     @functools.wraps(reduce)
     def function(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> Array:

@@ -11,16 +11,17 @@ from anyshape.ops.choice import convert, where
 from ._arithmetic import ceil, clip, floor, maximum, rint
 from ._indexing import with_spare_element
 from ._promotion import ArrayLike, Axes, as_dtype, promote_inexact, reject_out
-from ._sorting import sort
+from ._shape import broadcast_to
+from ._sorting import argsort, sort
 
-_METHODS = ("linear", "lower", "higher", "nearest", "midpoint")
+_METHODS = ("linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf")
 
 
-def _sorted_rows(x: Array, axes: tuple[int, ...]) -> Array:
-    """The elements along `axes` as one last axis, sorted."""
+def _rows(x: Array, axes: tuple[int, ...]) -> Array:
+    """The elements along `axes` as one last axis."""
     others = [axis for axis in range(x.ndim) if axis not in axes]
     shape = (*(x.shape[axis] for axis in others), math.prod(x.shape[axis] for axis in axes))
-    return sort(indexmap.reshape(indexmap.transpose(x, [*others, *axes]), shape))
+    return indexmap.reshape(indexmap.transpose(x, [*others, *axes]), shape)
 
 
 def _interpolated(low: Array, high: Array, weight: Array) -> Array:
@@ -29,17 +30,35 @@ def _interpolated(low: Array, high: Array, weight: Array) -> Array:
     return where((weight == 0) | ((low == high) & (abs(low) == math.inf)), low, between)
 
 
+def _first_to_reach(rows: Array, weights: Array, fractions: Array) -> Array:
+    """The position in each sorted row at which the running weight reaches each of the `fractions`."""
+    ordered = indexing.take_along(where(rows == rows, weights, 0), argsort(rows), rows.ndim - 1, unique=True)
+    totals = reduction.prefix(ordered, "sum", rows.ndim - 1)
+    shares = totals / reduction.reduce(totals, "max", [rows.ndim - 1])[..., None]
+    falls_short = (shares < fractions[..., None]) | (shares == 0)
+    return reduction.reduce(convert(falls_short, dtypes.INT64), "sum", [fractions.ndim])
+
+
 def _quantile(
-    name: str, a: ArrayLike, q: ArrayLike, axis: Axes, out: None, method: str, keepdims: bool
+    name: str,
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes,
+    out: None,
+    method: str,
+    keepdims: bool,
+    weights: ArrayLike = None,
 ) -> Array:
     reject_out(name, out)
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}.")
+    if weights is not None and method != "inverted_cdf":
+        raise ValueError(f"With weights, {name} needs method='inverted_cdf', not {method!r}.")
     (x,), fractions = promote_inexact(a), as_dtype(q, dtypes.FLOAT64)
     if x.dtype.kind != "f":
         raise TypeError(f"{name} does not take {x.dtype}.")
     axes = as_axes(axis, x.ndim)
-    rows = _sorted_rows(x, axes)
+    rows = sort(_rows(x, axes))
     *others, length = rows.shape
     shape = (*fractions.shape, *others)
     numbers = reduction.reduce(convert(rows == rows, dtypes.INT64), "sum", [len(others)])
@@ -53,7 +72,12 @@ def _quantile(
         row = [indexmap.iota(shape, k) for k in range(len(shape) - len(others), len(shape))]
         return indexing.gather(rows, [*row, clip(convert(whole, dtypes.INT64), 0, last)])
 
-    if method == "linear":
+    if weights is not None:
+        spread = broadcast_to(as_dtype(weights, dtypes.FLOAT64), x.shape)
+        result = at(_first_to_reach(_rows(x, axes), _rows(spread, axes), fractions))
+    elif method == "inverted_cdf":
+        result = at(ceil(fractions * count) - 1)
+    elif method == "linear":
         weight = convert(position - floor(position), x.dtype)
         result = _interpolated(at(floor(position)), at(ceil(position)), weight)
     elif method == "midpoint":
@@ -75,13 +99,16 @@ def _quantile_function(name: str, whole: int, summary: str) -> Callable[..., Arr
         overwrite_input: bool = False,
         method: str = "linear",
         keepdims: bool = False,
+        *,
+        weights: ArrayLike | None = None,
     ) -> Array:
-        return _quantile(name, a, as_dtype(q, dtypes.FLOAT64) / whole, axis, out, method, keepdims)
+        return _quantile(name, a, as_dtype(q, dtypes.FLOAT64) / whole, axis, out, method, keepdims, weights)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"""{summary}
 
     The axes of `q` come first. The result is NaN for no elements, or for a `q` outside 0 to {whole}.
+    `weights` broadcast against `a`, and need the method "inverted_cdf".
     """
     return function
 

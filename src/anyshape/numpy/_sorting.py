@@ -18,7 +18,7 @@ from anyshape.ops.choice import convert, where
 
 from ._indexing import with_spare_element
 from ._joining import one_shape
-from ._promotion import ArrayLike, operand, promote
+from ._promotion import ArrayLike, DTypeLike, dtype_or, operand, promote
 from ._shape import along, flip
 from ._ufunc import is_eager
 
@@ -88,15 +88,19 @@ def argsort(
     *,
     stable: bool = True,
     descending: bool = False,
+    dtype: DTypeLike = None,
 ) -> Array:
     """The positions along `axis` that `sort` would take its elements from."""
     _check_options(kind, order)
     x, axis = along(a, axis)
-    return sorting_order([x], axis, descending)
+    wanted = dtype_or(dtype, int)
+    if wanted.itemsize < 8:
+        require(x.shape[axis] - 1, "<=", np.iinfo(wanted).max, f"{wanted} cannot hold the position {{0}}.")
+    return convert(sorting_order([x], axis, descending), wanted)
 
 
-def lexsort(keys: Any, axis: int = -1) -> Array:
-    """The positions that sort by the last key, then by the one before it, and so on."""
+def lexsort(keys: Any, axis: int = -1, *, batch_size: int = 16) -> Array:
+    """The positions that sort by the last key, then by the one before it. `batch_size` is a hint."""
     arrays = [operand(key) for key in keys]
     if not arrays:
         raise TypeError("lexsort needs at least one key.")

@@ -6,7 +6,7 @@ The derivatives of each are members of the same family, so there are derivatives
 from anyshape.core import Array
 
 from .choice import where
-from .compiled import Compiled, from_scipy
+from .compiled import Compiled
 from .elementwise import Elementwise, scale
 from .indexmap import full_like
 from .transcendental import log, log1p, series
@@ -15,7 +15,7 @@ _STIRLING_TERMS = [0, 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132]
 
 gammaln = Compiled("gammaln", lambda x, _: digamma(x))
 gamma = Compiled("gamma", lambda x, y: y * digamma(x))
-gammasgn = from_scipy("gammasgn", None)
+gammasgn = Compiled("gammasgn", None)
 digamma: Elementwise = Compiled("digamma", lambda x, _: trigamma(x))
 trigamma: Elementwise = Compiled("trigamma", lambda x, _: -2 * zeta(full_like(x, 3), x, order=0))
 

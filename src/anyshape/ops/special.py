@@ -8,20 +8,20 @@ from anyshape.core import Array
 
 from .arithmetic import sign, sqrt
 from .choice import where
-from .compiled import Compiled, from_scipy
+from .compiled import Compiled
 from .elementwise import Elementwise, scale
 from .transcendental import exp, series
 
 _ROOT_PI, _ROOT_TWO = math.sqrt(math.pi), math.sqrt(2)
 
-logit = from_scipy("logit", lambda p, _: 1 / (p * (1 - p)))
+logit = Compiled("logit", lambda p, _: 1 / (p * (1 - p)))
 
-erf = from_scipy("erf", lambda x, _: 2 / _ROOT_PI * exp(-x * x))
+erf = Compiled("erf", lambda x, _: 2 / _ROOT_PI * exp(-x * x))
 erfc = Compiled("erfc", lambda x, _: -2 / _ROOT_PI * exp(-x * x))
 erfcx = Compiled("erfcx", lambda x, y: -2 * mills_excess(x) * y)
-erfinv = from_scipy("erfinv", lambda _, y: _ROOT_PI / 2 * exp(y * y))
+erfinv = Compiled("erfinv", lambda _, y: _ROOT_PI / 2 * exp(y * y))
 ndtr = Compiled("ndtr", lambda x, _: exp(-0.5 * x * x) * (1 / (_ROOT_TWO * _ROOT_PI)))
-ndtri = from_scipy("ndtri", lambda _, y: _ROOT_TWO * _ROOT_PI * exp(0.5 * y * y))
+ndtri = Compiled("ndtri", lambda _, y: _ROOT_TWO * _ROOT_PI * exp(0.5 * y * y))
 log_ndtr = Compiled("log_ndtr", lambda x, _: normal_hazard(x))
 
 

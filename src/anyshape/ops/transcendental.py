@@ -22,12 +22,6 @@ def series(x: Array, coefficients: Sequence[float]) -> Array:
     return total
 
 
-def _logistic(x: Data) -> Data:
-    tail = np.exp(-np.abs(x))
-    result: Data = np.where(x < 0, tail, 1) / (1 + tail)
-    return result
-
-
 exp = unary("exp", INEXACT, np.exp, lambda x, y: y)
 exp2 = unary("exp2", INEXACT, np.exp2, lambda x, y: math.log(2) * y)
 expm1 = unary("expm1", INEXACT, np.expm1, lambda x, y: exp(x))
@@ -35,7 +29,7 @@ log = unary("log", INEXACT, np.log, lambda x, y: 1 / x)
 log2 = unary("log2", INEXACT, np.log2, lambda x, y: math.log2(math.e) / x)
 log10 = unary("log10", INEXACT, np.log10, lambda x, y: math.log10(math.e) / x)
 log1p = unary("log1p", INEXACT, np.log1p, lambda x, y: 1 / (1 + x))
-logistic: Elementwise = unary("logistic", FLOAT, _logistic, lambda x, y: y * logistic(-x))
+logistic: Elementwise = Compiled("logistic", lambda x, y: y * logistic(-x))
 
 
 def _weight(x: Array, y: Array) -> Array:
@@ -101,7 +95,10 @@ arctan2 = Elementwise(
 
 sinh: Elementwise = unary("sinh", INEXACT, np.sinh, lambda x, y: cosh(x))
 cosh: Elementwise = unary("cosh", INEXACT, np.cosh, lambda x, y: sinh(x))
-tanh = unary("tanh", INEXACT, np.tanh, lambda x, y: (1 - y) * (1 + y))
+tanh: Elementwise = unary(
+    "tanh", INEXACT, np.tanh, lambda x, y: tanh_slope(x) if x.dtype.kind == "f" else (1 - y) * (1 + y)
+)
+tanh_slope = unary("tanh_slope", FLOAT, lambda x: np.square(1 / np.cosh(x)), lambda x, y: -2 * tanh(x) * y)
 arcsinh = unary("arcsinh", INEXACT, np.arcsinh, _arcsinh_slope)
 arccosh = unary("arccosh", INEXACT, np.arccosh, lambda x, y: 1 / (sqrt(x - 1) * sqrt(x + 1)))
 arctanh = unary("arctanh", INEXACT, np.arctanh, lambda x, y: 1 / _one_minus_square(x))

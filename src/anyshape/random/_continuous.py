@@ -21,7 +21,7 @@ def standard_normal(words: Array, dtype: DType) -> Array:
 
 
 def _standard_exponential(draw: Draw) -> Array:
-    return -xp.log1p(-draw.open_unit())
+    return -xp.log(1 - draw.open_unit())  # The difference is exact.
 
 
 def uniform(
@@ -37,14 +37,18 @@ def uniform(
     return draw.unit() * (high - low) + low
 
 
-def normal(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None) -> Array:
-    """Normal draws of mean 0 and variance 1, real or circular complex."""
-    draw = Draw("normal", key, shape, dtype, kinds="fc")
+def normal(
+    key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None, *, mode: str | None = None
+) -> Array:
+    """Normal draws of mean 0 and variance 1, real or circular complex.
+
+    In float32 they end at 5.3, unless `mode` is "high", which draws in float64 and rounds.
+    """
+    draw = Draw("normal", key, shape, dtype, kinds="fc", mode=mode)
     if draw.dtype.kind == "f":
-        return standard_normal(draw.words, draw.dtype)
-    real = dtypes.real_of(draw.dtype)
-    parts = (standard_normal(stream(branch(draw.seed, k), draw.shape), real) for k in range(2))
-    return make_complex(*(part * math.sqrt(0.5) for part in parts))
+        return convert(standard_normal(draw.words, draw.working_dtype), draw.dtype)
+    parts = (standard_normal(stream(branch(draw.seed, k), draw.shape), draw.working_dtype) for k in range(2))
+    return convert(make_complex(*(part * math.sqrt(0.5) for part in parts)), draw.dtype)
 
 
 def truncated_normal(
@@ -53,9 +57,11 @@ def truncated_normal(
     upper: ArrayLike,
     shape: ShapeLike | None = None,
     dtype: DTypeLike | None = None,
+    *,
+    mode: str | None = None,
 ) -> Array:
     """Standard normal draws, given that they lie between `lower` and `upper`, which may be far in a tail."""
-    draw = Draw("truncated_normal", key, shape, dtype, lower, upper)
+    draw = Draw("truncated_normal", key, shape, dtype, lower, upper, mode=mode)
     low, high, level = (convert(x, dtypes.FLOAT64) for x in (*draw.parameters, draw.open_unit()))
     # Probabilities are accurate only in the left tail, so an interval on the right is mirrored.
     is_mirrored = low > -high
@@ -81,9 +87,12 @@ def exponential(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None =
     return _standard_exponential(Draw("exponential", key, shape, dtype))
 
 
-def gumbel(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None) -> Array:
-    """Draws of density `exp(-x - exp(-x))`."""
-    return -xp.log(-xp.log(Draw("gumbel", key, shape, dtype).open_unit()))
+def gumbel(
+    key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None, mode: str | None = None
+) -> Array:
+    """Draws of density `exp(-x - exp(-x))`. In float32 they end at 16.6, unless `mode` is "high"."""
+    draw = Draw("gumbel", key, shape, dtype, mode=mode)
+    return convert(-xp.log(-xp.log(draw.open_unit())), draw.dtype)
 
 
 def laplace(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None) -> Array:

@@ -21,19 +21,27 @@ from ._continuous import gumbel
 from ._draw import Draw
 from ._keys import ShapeLike, branch, seed_of, stream
 
+_LOW_HALF = 2**32 - 1
+
 
 def _high_product(x: Array, y: Array) -> Array:
     """The upper 64 bits of the product of two uint64."""
-    low = 2**32 - 1
+    low = _LOW_HALF
     first = (x >> 32) * (y & low) + ((x & low) * (y & low) >> 32)
     second = (x & low) * (y >> 32) + (first & low)
     return (x >> 32) * (y >> 32) + (first >> 32) + (second >> 32)
 
 
-def _below(words: Array, count: Array) -> Array:
-    """`count` times a random fraction of 128 bits, rounded down. The bias is under `2 ** -64`."""
+def _below(words: Array, count: Array, is_small: bool) -> Array:
+    """`count` times a random fraction, rounded down. The bias of a probability is under `2 ** -32` of it.
+
+    The fraction has 64 bits for a count that fits in 32, as it does if it `is_small`, and otherwise 128.
+    """
+    if is_small:
+        count &= _LOW_HALF
+        return ((words >> 32) * count + ((words & _LOW_HALF) * count >> 32)) >> 32
     fraction = words * count
-    carries = fraction + _high_product(branch(words, 0), count) < fraction
+    carries = (count > _LOW_HALF) & (fraction + _high_product(branch(words, 0), count) < fraction)
     return _high_product(words, count) + convert(carries, UINT64)
 
 
@@ -53,14 +61,14 @@ def randint(
     first, last = (
         xp.clip(x, limits.min, limits.max) for x in (start, xp.where(start < stop, stop - 1, start))
     )
-    offset = _below(draw.words, convert(last - first + 1, UINT64))
+    is_small = isinstance(minval, int) and isinstance(maxval, int) and maxval - minval <= _LOW_HALF
+    offset = _below(draw.words, convert(last - first + 1, UINT64), is_small)
     return convert(convert(first, UINT64) + offset, draw.dtype)
 
 
-def bernoulli(key: ArrayLike, p: ArrayLike = 0.5, shape: ShapeLike | None = None) -> Array:
-    """Bools that are true with probability `p`."""
-    # Drawn in 64 bits, so that a small float32 probability is not rounded to a multiple of 2 ** -23.
-    draw = Draw("bernoulli", key, shape, dtypes.FLOAT64, p)
+def bernoulli(key: ArrayLike, p: ArrayLike = 0.5, shape: ShapeLike | None = None, mode: str = "low") -> Array:
+    """Bools that are true with probability `p`. In every `mode` they are drawn from 52 bits."""
+    draw = Draw("bernoulli", key, shape, dtypes.FLOAT64, p, mode=mode)
     return draw.unit() < draw.parameters[0]
 
 
@@ -77,11 +85,17 @@ def _largest(name: str, scores: Array, count: Dim) -> Array:
 
 
 def categorical(
-    key: ArrayLike, logits: ArrayLike, axis: int = -1, shape: ShapeLike | None = None, replace: bool = True
+    key: ArrayLike,
+    logits: ArrayLike,
+    axis: int = -1,
+    shape: ShapeLike | None = None,
+    replace: bool = True,
+    mode: str | None = None,
 ) -> Array:
     """Positions along `axis`, drawn with probabilities `softmax(logits, axis)`.
 
     `shape` must end in that of the other axes. Without `replace`, the draws along its leading axes differ.
+    `mode` is that of `gumbel`.
     """
     (scores,) = promote_inexact(logits)
     axis, rank = as_axis(axis, scores.ndim), scores.ndim - 1
@@ -91,7 +105,7 @@ def categorical(
         raise ShapeError(f"{problem}.")
     repeats, batch = shape[: len(shape) - rank], shape[len(shape) - rank :]
     full = (*(repeats if replace else ()), *batch[:axis], scores.shape[axis], *batch[axis:])
-    noisy = broadcast_to(scores, full, problem) + gumbel(key, full, scores.dtype)
+    noisy = broadcast_to(scores, full, problem) + gumbel(key, full, scores.dtype, mode)
     if replace:
         return xp.argmax(noisy, len(repeats) + axis)
     chosen = _largest("random.categorical", move_axis(noisy, axis, rank), math.prod(repeats))
@@ -119,6 +133,7 @@ def choice(
     replace: bool = True,
     p: ArrayLike | None = None,
     axis: int = 0,
+    mode: str | None = None,
 ) -> Array:
     """Items along `axis` of `a`, or integers below the size `a`, drawn evenly or in proportion to `p`."""
     (items, axis), shape = _population(a, axis), as_shape(shape)
@@ -128,7 +143,7 @@ def choice(
     problem = f"random.choice needs one p for each of {size} items, not the shape {weights.shape}"
     weights = cast_shape(weights, (size,), problem)
     if not replace:
-        scores = xp.log(weights) + gumbel(key, (size,), dtypes.FLOAT64)
+        scores = xp.log(weights) + gumbel(key, (size,), dtypes.FLOAT64, mode)
         positions = reshape(_largest("random.choice", scores, count), shape)
     elif p is None:
         positions = randint(key, shape, 0, size)

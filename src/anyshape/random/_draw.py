@@ -21,6 +21,19 @@ def checked_dtype(name: str, dtype: DTypeLike | None, kinds: str = "f") -> DType
     return chosen
 
 
+def _wants_more_bits(mode: str | None) -> bool:
+    """Whether a float32 is to be drawn from 52 random bits, as a float64 is, for the sake of the tails."""
+    if mode not in (None, "low", "high", "highest"):
+        raise ValueError(f"mode must be 'low', 'high' or 'highest', not {mode!r}.")
+    return mode in ("high", "highest")
+
+
+def check_method(method: str) -> None:
+    """Draws are exact, which serves a caller who would settle for less."""
+    if method not in ("exact", "approximate"):
+        raise ValueError(f"method must be 'exact' or 'approximate', not {method!r}.")
+
+
 def unit(words: Array, dtype: DType) -> Array:
     """Uniform in [0, 1): random bits as the fraction of a float in [1, 2), less 1."""
     raw = narrowed(words, dtype.itemsize)
@@ -47,6 +60,7 @@ class Draw:
         dtype: DTypeLike | None,
         *parameters: ArrayLike,
         kinds: str = "f",
+        mode: str | None = None,
     ) -> None:
         self.name = f"random.{name}"
         self.dtype = checked_dtype(self.name, dtype, kinds)
@@ -55,6 +69,7 @@ class Draw:
         problem = f"{self.name} cannot broadcast a parameter of shape %s to {self.shape}"
         self.parameters = [broadcast_to(x, self.shape, problem % (x.shape,)) for x in given]
         self.seed = seed_of(self.name, key)
+        self.working_dtype = dtypes.FLOAT64 if _wants_more_bits(mode) else dtypes.real_of(self.dtype)
 
     @property
     def words(self) -> Array:
@@ -64,4 +79,4 @@ class Draw:
         return unit(self.words, self.dtype)
 
     def open_unit(self) -> Array:
-        return open_unit(self.words, self.dtype)
+        return open_unit(self.words, self.working_dtype)

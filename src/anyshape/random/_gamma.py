@@ -14,14 +14,14 @@ from anyshape.scipy import special
 from anyshape.typing import ArrayLike, DTypeLike
 
 from ._continuous import standard_normal
-from ._draw import Draw, open_unit
+from ._draw import Draw, check_method, open_unit
 from ._keys import ShapeLike, branch
 from ._rejection import first_accepted, for_each_element
 
 _NEGLIGIBLE_LOG = -37.0
 
 
-def one_log_gamma(word: Array, a: Array) -> Array:
+def _one_log_gamma(word: Array, a: Array) -> Array:
     """Marsaglia and Tsang's method. Below 1, it draws for `a + 1` and multiplies by `uniform ** (1 / a)`."""
     d = xp.where(a < 1, a + 1, a) - 1 / 3
 
@@ -36,7 +36,7 @@ def one_log_gamma(word: Array, a: Array) -> Array:
     return xp.where(a >= 0, xp.log(d) + first_accepted(word, propose) + boost, xp.nan)
 
 
-_log_gammas = for_each_element(one_log_gamma, parameters=1)
+_log_gammas = for_each_element(_one_log_gamma, parameters=1)
 
 
 @custom_jvp
@@ -63,33 +63,58 @@ def _log_gamma(draw: Draw, a: Array, number: int = 0) -> Array:
 
 
 def loggamma(
-    key: ArrayLike, a: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike | None = None
+    key: ArrayLike,
+    a: ArrayLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    method: str = "exact",
 ) -> Array:
     """The logarithms of what `gamma` draws. They do not underflow when `a` is small."""
+    check_method(method)
     draw = Draw("loggamma", key, shape, dtype, a)
     return convert(_log_gamma(draw, draw.parameters[0]), draw.dtype)
 
 
 def gamma(
-    key: ArrayLike, a: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike | None = None
+    key: ArrayLike,
+    a: ArrayLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    method: str = "exact",
 ) -> Array:
     """Draws of density proportional to `x ** (a - 1) * exp(-x)`. A negative `a` gives NaN."""
+    check_method(method)
     draw = Draw("gamma", key, shape, dtype, a)
     return convert(xp.exp(_log_gamma(draw, draw.parameters[0])), draw.dtype)
 
 
 def chisquare(
-    key: ArrayLike, df: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike | None = None
+    key: ArrayLike,
+    df: ArrayLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    method: str = "exact",
 ) -> Array:
     """Chi-squared draws with `df` degrees of freedom."""
+    check_method(method)
     draw = Draw("chisquare", key, shape, dtype, df)
     return convert(2 * xp.exp(_log_gamma(draw, draw.parameters[0] / 2)), draw.dtype)
 
 
 def beta(
-    key: ArrayLike, a: ArrayLike, b: ArrayLike, shape: ShapeLike | None = None, dtype: DTypeLike | None = None
+    key: ArrayLike,
+    a: ArrayLike,
+    b: ArrayLike,
+    shape: ShapeLike | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    method: str = "exact",
 ) -> Array:
     """Draws of density proportional to `x ** (a - 1) * (1 - x) ** (b - 1)`."""
+    check_method(method)
     draw = Draw("beta", key, shape, dtype, a, b)
     first, second = (_log_gamma(draw, parameter, k) for k, parameter in enumerate(draw.parameters))
     return convert(special.expit(first - second), draw.dtype)

@@ -6,7 +6,7 @@ and not on threads, on padding, or on when the shape became known.
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,9 +26,10 @@ ShapeLike: TypeAlias = Dim | Sequence[Dim]
 _UINT32 = np.dtype(np.uint32)
 
 
-def _require_threefry(impl: str | None) -> None:
-    if impl not in (None, "threefry2x32"):
-        raise ValueError(f"The only random generator is 'threefry2x32', not {impl!r}.")
+def _require_threefry(*names: Any) -> None:
+    for name in names:
+        if name not in (None, "threefry2x32") and not (isinstance(name, np.dtype) and name == KEY):
+            raise ValueError(f"The only random generator is 'threefry2x32', not {name!r}.")
 
 
 def _integer_word(name: str, value: ArrayLike) -> Array:
@@ -72,28 +73,36 @@ def narrowed(words: Array, width: int) -> Array:
     return words if width == 8 else convert(words >> 32 ^ words, np.dtype(f"u{width}"))
 
 
-def key(seed: ArrayLike, *, impl: str | None = None) -> Array:
-    """The key for an integer `seed`."""
-    _require_threefry(impl)
+def key(seed: ArrayLike, *, impl: str | None = None, dtype: Any = None) -> Array:
+    """The key for an integer `seed`. `impl` and `dtype` can name only the one generator there is."""
+    _require_threefry(impl, dtype)
     return bitcast(_integer_word("random.key", seed), KEY)
 
 
-PRNGKey = key
+def PRNGKey(seed: ArrayLike, *, impl: str | None = None) -> Array:
+    """`key` in its untyped form, a pair of uint32. Keys that are made from it have that form too."""
+    return key_data(key(seed, impl=impl))
+
+
+def _like(model: ArrayLike, words: Array) -> Array:
+    """The keys for `words`, typed if `model` is."""
+    keys = bitcast(words, KEY)
+    return keys if getattr(model, "dtype", None) == KEY else key_data(keys)
 
 
 def split(key: ArrayLike, num: ShapeLike = 2) -> Array:
     """`num` new keys, or an array of them of that shape, each independent of the others."""
-    return bitcast(stream(seed_of("random.split", key), as_shape(num)), KEY)
+    return _like(key, stream(seed_of("random.split", key), as_shape(num)))
 
 
 def fold_in(key: ArrayLike, data: ArrayLike) -> Array:
     """A new key for the integer `data`. It is element `data` of what `split` gives."""
-    return bitcast(branch(seed_of("random.fold_in", key), _integer_word("random.fold_in", data)), KEY)
+    return _like(key, branch(seed_of("random.fold_in", key), _integer_word("random.fold_in", data)))
 
 
 def clone(key: ArrayLike) -> Array:
     """The same keys, to mark that they are used twice on purpose."""
-    return bitcast(_words("random.clone", key), KEY)
+    return _like(key, _words("random.clone", key))
 
 
 def key_data(keys: ArrayLike) -> Array:

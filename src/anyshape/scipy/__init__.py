@@ -1,3 +1,3 @@
 """The parts of SciPy that differentiable programs use."""
 
-from . import linalg, special, stats
+from . import linalg, sparse, special, stats

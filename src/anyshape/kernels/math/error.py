@@ -29,11 +29,11 @@ def erf(x: Value) -> Value:
 def _erfc(x: Value, rate: float, height: float) -> Value:
     """`height * erfc(sqrt(rate) * x)`, where `rate` and `height` are powers of two."""
     distance = at_most(abs(x), math.sqrt(-format_of(x).log_underflow / rate))
-    power, above, below = decay_in_parts(-exact_product(distance, rate * distance))
     numerator, denominator = fraction(distance * math.sqrt(rate), coefficients.ERFC, leading=0)
     # The asymptote outweighs the fit more and more, just as the rounding errors of its high powers grow.
     reciprocal = fma(distance * math.sqrt(math.pi * rate), denominator, numerator)
-    ratio = above * denominator * (height * 2.0 ** -format_of(x).bits) / (below * reciprocal)
+    power, above, below = decay_in_parts(-exact_product(distance, rate * distance))
+    ratio = above * (denominator * (height * 2.0 ** -format_of(x).bits)) / (below * reciprocal)
     return fma(ratio, copysign(power, x), select(has_sign_bit(x), as_value(2 * height, x), 0))
 
 

@@ -28,16 +28,34 @@ def sinh(x: Value) -> Value:
     return copysign(select(abs(x) < 1, odd_polynomial(x, coefficients.SINH), far), x)
 
 
-@routine
-def tanh(x: Value) -> Value:
-    """One polynomial gives `tanh(r)` up to 1/2, and the addition formula shifts it by `n * log(2)`."""
+def _tanh_limit(x: Value) -> float:
+    """Beyond this, the gap between `tanh` and 1 is about to be subnormal."""
+    return (format_of(x).bias // 2 - 2) * math.log(2)
+
+
+def _tanh_and_gap(x: Value) -> tuple[Value, Value]:
+    """`tanh(abs(x))`, and 1 less that. A loop that needs both pays for one.
+
+    One polynomial gives `tanh(r)` up to 1/2, and the addition formula shifts it by `n * log(2)`.
+    """
     form = format_of(x)
-    distance = at_most(abs(x), form.bits / 2)
+    distance = at_most(abs(x), _tanh_limit(x))
     n = floor(fma(distance, 1 / math.log(2), 1 - math.atanh(0.5) / math.log(2)))
     near = odd_polynomial(fma(n, -math.log(2), distance), coefficients.TANH, leading=0)
     half_power = with_exponent_field(bits_of(fma(n, 2, form.rounder + form.bias - 1)))  # 4 ** n / 2
-    far = 1 - (1 - near) / fma(half_power - 0.5, near, half_power + 0.5)
-    return copysign(select(n > 0, far, near), x)
+    gap = (1 - near) / fma(half_power - 0.5, near, half_power + 0.5)
+    return select(n > 0, 1 - gap, near), gap
+
+
+@routine
+def tanh(x: Value) -> Value:
+    return copysign(_tanh_and_gap(x)[0], x)
+
+
+@routine
+def tanh_slope(x: Value) -> Value:
+    _, gap = _tanh_and_gap(x)
+    return select(abs(x) > _tanh_limit(x), 0, gap * (2 - gap))
 
 
 def _log_of_root_sum(x: Value, offset: int) -> Value:

@@ -2,6 +2,11 @@
 
 from anyshape import numpy as xp
 from anyshape.core import Array
+from anyshape.core.dtypes import FLOAT64
+from anyshape.ops.choice import convert
+from anyshape.ops.elementwise import scale as times
+from anyshape.ops.elementwise import stop_gradient
+from anyshape.ops.gamma import beta_density
 from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
@@ -11,6 +16,7 @@ from ._common import log_of, standardized
 __all__ = ["cdf", "logcdf", "logpdf", "logsf", "pdf", "sf"]
 
 _LINEAR_WITHIN = 1e-8
+_NORMAL_FROM = 1e12
 
 
 def _log_density(z: Array, df: Array) -> Array:
@@ -19,15 +25,19 @@ def _log_density(z: Array, df: Array) -> Array:
 
 
 def _below(z: Array, df: Array) -> Array:
+    dtype, (z, df) = z.dtype, xp.broadcast_arrays(convert(z, FLOAT64), convert(df, FLOAT64))
     # The incomplete beta function gives the mass within z of 0, or else the mass beyond.
     is_central, ratio = abs(z) < 1, z**2 / df
     a, b = xp.where(is_central, 0.5, df / 2), xp.where(is_central, df / 2, 0.5)
-    mass = special.betainc(a, b, xp.where(is_central, ratio, 1) / (1 + ratio))
+    point = xp.where(is_central, ratio, 1) / (1 + ratio)
+    # With a large df, the mass beyond is steep enough for the rounding of a point near 1 to show.
+    rounding = xp.where(is_central | (ratio > 1), 0, (1 - point) - ratio / (1 + ratio))
+    mass = special.betainc(a, b, point) + stop_gradient(times(beta_density(a, b, point), rounding))
     tail = xp.where(is_central, 1 - mass, mass) / 2
     # Squaring z would lose the slope at 0.
     line = 0.5 + z * xp.exp(_log_density(z, df))
     finite = xp.where(abs(z) < _LINEAR_WITHIN, line, xp.where(z < 0, tail, 1 - tail))
-    return xp.where(df == xp.inf, special.ndtr(z), finite)
+    return convert(xp.where(df > _NORMAL_FROM, special.ndtr(z), finite), dtype)
 
 
 def logpdf(x: ArrayLike, df: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:

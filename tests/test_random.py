@@ -128,6 +128,17 @@ def test_vectors_have_their_marginals():
     assert_fits(abs(random.normal(key, (COUNT,), complex)) ** 2, stats.expon())
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.parametrize("distribution", ["uniform", "normal", "truncated_normal"])
+def test_initializers_have_their_variance(distribution, dtype):
+    for mode, fan in {"fan_in": 300, "fan_out": 1200, "fan_avg": 750, "fan_geo_avg": 600}.items():
+        weights = ax.nn.initializers.variance_scaling(2, mode, distribution)(
+            random.key(0), (3, 100, 400), dtype
+        )
+        assert weights.dtype == dtype
+        np.testing.assert_allclose(weights.var(), 2 / fan, 0.02)
+
+
 def test_derived_keys_give_independent_draws():
     key = random.key(4)
     for keys in (random.split(key, COUNT), ax.vmap(random.key)(xp.arange(COUNT))):

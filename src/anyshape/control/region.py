@@ -21,6 +21,7 @@ from anyshape.core import (
     Program,
     Tangent,
     Var,
+    memoized,
     prune,
     state,
 )
@@ -93,6 +94,12 @@ def settle(
             break
     pairs = zip(params["bodies"], results)
     return [result if result[-1] == outs else transform(body, ins, outs) for body, result in pairs], ins, outs
+
+
+@memoized
+def _with_inputs(body: Program, kept: Sequence[bool]) -> Program:
+    """The same object each time, so that an eager derivative finds its transpose and its code again."""
+    return body.rewired(inputs=compress(body.inputs, kept))
 
 
 def run_compiled(program: Program, sizes: Sequence[int], args: Sequence[Any]) -> list[Array]:
@@ -234,7 +241,7 @@ class Region(Primitive):
                 ins[taken] = outs[given] = ins[taken] or outs[given]
             if outs == before:
                 break
-        bodies = [body.rewired(inputs=compress(body.inputs, ins)) for body, _ in results]
+        bodies = [_with_inputs(body, ins) for body, _ in results]
         return restricted(params, bodies, ins, outs), ins, outs
 
     def prune(self, equation: Equation, used: Sequence[bool], keep: Effect) -> Equation:

@@ -12,6 +12,7 @@ from ._arithmetic import clip, conjugate, imag, maximum, real, sqrt, square
 from ._joining import concatenate
 from ._products import matmul
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, dtype_or, promote_inexact, reject_out
+from ._replay import replayed
 from ._shape import atleast_2d, broadcast_to, size, squeeze, transpose
 
 
@@ -36,6 +37,7 @@ def _mean(x: Array, axis: Axes, keepdims: bool, where: ArrayLike | None) -> Arra
     return _reductions.sum(x, axis, keepdims=keepdims, where=where) / _count("mean", x, axis, keepdims, where)
 
 
+@replayed
 def mean(
     a: ArrayLike,
     axis: Axes = None,
@@ -51,6 +53,7 @@ def mean(
     return result if dtype is None else as_dtype(result, dtypes.canonical(dtype))
 
 
+@replayed
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -76,6 +79,7 @@ def var(
     return result if dtype is None else as_dtype(result, dtypes.canonical(dtype))
 
 
+@replayed
 def std(
     a: ArrayLike,
     axis: Axes = None,

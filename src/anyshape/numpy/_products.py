@@ -13,6 +13,7 @@ from anyshape.ops.conform import cast_shape, common_size
 from ._arithmetic import conjugate, multiply
 from ._joining import stack
 from ._promotion import ArrayLike, DTypeLike, operand, promote, reject_out
+from ._replay import replayed
 from ._shape import expand_dims, moveaxis, ravel
 
 Labels = Sequence[Hashable]
@@ -73,6 +74,7 @@ def _batched(name: str, x: Array, y: Array, left: str, right: str, out: str) -> 
     return product(name, x, y, [*of_x, *left], [*of_y, *right], [*batch, *out], batch)
 
 
+@replayed
 def matmul(
     a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
 ) -> Array:
@@ -122,6 +124,7 @@ def paired_product(
     return product(name, x, y, left, right, [*x_batch, *(k for k in (*left, *right) if k not in paired)])
 
 
+@replayed
 def dot(
     a: ArrayLike,
     b: ArrayLike,
@@ -136,6 +139,7 @@ def dot(
     return paired_product("dot", x, y, (-1, max(y.ndim - 2, 0))) if x.ndim and y.ndim else multiply(x, y)
 
 
+@replayed
 def inner(
     a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
 ) -> Array:
@@ -144,6 +148,7 @@ def inner(
     return paired_product("inner", x, y, (-1, -1)) if x.ndim and y.ndim else multiply(x, y)
 
 
+@replayed
 def vdot(
     a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None
 ) -> Array:
@@ -166,6 +171,7 @@ def tensordot(
     return paired_product("tensordot", x, y, summed)
 
 
+@replayed
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
     """The product of each element of `a` with each of `b`, as a matrix."""
     reject_out("outer", out)

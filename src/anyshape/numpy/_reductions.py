@@ -10,6 +10,7 @@ from anyshape.ops import arithmetic, choice, elementwise, indexmap, reduction, u
 from anyshape.ops.conform import broadcast_to
 
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, operand, reject_out, truths
+from ._replay import replayed
 from ._shape import along, with_size
 from ._ufunc import is_eager
 
@@ -78,6 +79,7 @@ def _widened(a: ArrayLike, dtype: DTypeLike, promote_integers: bool) -> Array:
     return x
 
 
+@replayed
 def sum(
     a: ArrayLike,
     axis: Axes = None,
@@ -92,6 +94,7 @@ def sum(
     return _reduce("sum", "sum", _widened(a, dtype, promote_integers), axis, out, keepdims, initial, where)
 
 
+@replayed
 def prod(
     a: ArrayLike,
     axis: Axes = None,
@@ -106,6 +109,7 @@ def prod(
     return _reduce("prod", "prod", _widened(a, dtype, promote_integers), axis, out, keepdims, initial, where)
 
 
+@replayed
 def max(
     a: ArrayLike,
     axis: Axes = None,
@@ -118,6 +122,7 @@ def max(
     return _reduce("max", "max", operand(a), axis, out, keepdims, initial, where)
 
 
+@replayed
 def min(
     a: ArrayLike,
     axis: Axes = None,
@@ -130,6 +135,7 @@ def min(
     return _reduce("min", "min", operand(a), axis, out, keepdims, initial, where)
 
 
+@replayed
 def all(
     a: ArrayLike,
     axis: Axes = None,
@@ -142,6 +148,7 @@ def all(
     return _reduce("all", "min", truths(a)[0], axis, out, keepdims, None, where)
 
 
+@replayed
 def any(
     a: ArrayLike,
     axis: Axes = None,
@@ -202,6 +209,7 @@ def _running(combine: str, x: Array, axis: int | None, include_initial: bool = F
     return update.concatenate([start, result], axis)
 
 
+@replayed
 def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Array:
     """The running sum along `axis`. As in JAX, integers keep their dtype."""
     reject_out("cumsum", out)

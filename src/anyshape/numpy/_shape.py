@@ -11,6 +11,7 @@ from anyshape.ops import conform, indexmap
 
 from ._creation import ShapeLike
 from ._promotion import ArrayLike, Axes, operand
+from ._replay import replayed
 
 
 def shape(a: ArrayLike) -> Shape:
@@ -48,6 +49,7 @@ def _resolved_shape(x: Array, wanted: ShapeLike) -> Shape:
     return as_shape(sizes)
 
 
+@replayed
 def reshape(a: ArrayLike, shape: ShapeLike, order: str = "C", *, copy: bool | None = None) -> Array:
     """The same elements in a new shape. One size may be -1, which stands for what is left."""
     x = operand(a)
@@ -76,6 +78,7 @@ def with_size(sizes: Sequence[Dim], axis: int, *replacement: Dim) -> Shape:
     return (*sizes[:axis], *replacement, *sizes[axis + 1 :])
 
 
+@replayed
 def transpose(a: ArrayLike, axes: Sequence[int] | None = None) -> Array:
     """`a` with its axes in the order `axes`, by default reversed."""
     x = operand(a)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, overload
 import numpy as np
 
 from anyshape import config
+from anyshape.api.boundary import without_library_frames
 from anyshape.core import (
     EAGER,
     Array,
@@ -107,14 +108,12 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
                 elif type(x) in SCALAR_KINDS:
                     types += type(x), None
                     values.append(x)
-                elif isinstance(x, np.generic):
+                elif isinstance(x, np.generic | np.ndarray):
                     return eagerly([as_array(y) if y is x else y for y in args])
                 else:
                     return None
-            try:
-                shortcut = shortcuts[tuple(types)]
-            except KeyError:
-                shortcut = shortcuts[tuple(types)] = _find_shortcut(operands, body, args)
+            if (shortcut := shortcuts.get(key := tuple(types))) is None and key not in shortcuts:
+                shortcut = shortcuts[key] = _find_shortcut(operands, body, args)
             try:
                 return quietly(shortcut.run, values) if shortcut else None
             except ValueError:  # The general path words the error.
@@ -122,13 +121,17 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
 
         @functools.wraps(body)
         def function(*args: ArrayLike) -> Array:
-            if state.trace is EAGER and (result := eagerly(args)) is not None:
-                return result
-            if Ragged in map(type, args):
-                from anyshape.api.ragged.methods import elementwise  # It is written with these functions.
+            try:
+                if state.trace is EAGER and (result := eagerly(args)) is not None:
+                    return result
+                if Ragged in map(type, args):
+                    from anyshape.api.ragged.methods import elementwise  # It is written with these functions.
 
-                return elementwise(function, args)  # type: ignore[no-any-return]
-            return body(*broadcast_together(name, operands(*args), keep_scalars=True))
+                    return elementwise(function, args)  # type: ignore[no-any-return]
+                return body(*broadcast_together(name, operands(*args), keep_scalars=True))
+            except Exception as error:
+                without_library_frames(error)
+                raise
 
         return function
 

@@ -16,6 +16,7 @@ from anyshape.errors import ShapeError
 from .elementwise import NUMBER, add_tangents
 
 Labels = tuple[int, ...]
+_PLAIN_PRODUCTS = {((0,), (0,), ()), ((0, 1), (1,), (0,)), ((0,), (0, 1), (1,)), ((0, 1), (1, 2), (0, 2))}
 
 
 class Roles(NamedTuple):
@@ -72,7 +73,9 @@ class _Dot(BilinearProduct):
             raise TypeError(f"dot does not take {x.dtype} and {y.dtype}.")
         return ArrayType(tuple(sizes[label] for label in out), x.dtype, x.weak and y.weak)
 
-    def compute(self, x: Data, y: Data, *, left: Labels, right: Labels, out: Labels) -> Data:
+    def compute(self, x: Data, y: Data, *, left: Labels, right: Labels, out: Labels) -> Any:
+        if (left, right, out) in _PLAIN_PRODUCTS:
+            return np.matmul(x, y)
         batch, rows, inner, columns = roles(left, right, out)
         sizes, order = dict(zip(left + right, x.shape + y.shape)), batch + rows + columns
         x, y = _as_matrices(x, left, (batch, rows, inner)), _as_matrices(y, right, (batch, inner, columns))

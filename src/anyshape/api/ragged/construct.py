@@ -1,5 +1,6 @@
 """Making a `Ragged` from its items."""
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Iterable, Sequence
@@ -66,11 +67,10 @@ def _as_arrays(items: list[Any]) -> list[Any]:
 
 def _joined(arrays: list[Any], axis: int | None) -> Data:
     # Each pass over many small arrays costs a third of joining them, so NumPy is left to compare the dtypes.
-    try:
+    with contextlib.suppress(TypeError):
         return np.concatenate(arrays, axis, dtype=dtypes.canonical(arrays[0].dtype), casting="equiv")
-    except TypeError:
-        dtype = dtypes.promote((dtypes.canonical(each), False) for each in {x.dtype for x in arrays})[0]
-        return np.concatenate(arrays, axis, dtype=dtype, casting="unsafe")
+    dtype = dtypes.promote((dtypes.canonical(each), False) for each in {x.dtype for x in arrays})[0]
+    return np.concatenate(arrays, axis, dtype=dtype, casting="unsafe")
 
 
 def _of_numpy_arrays(arrays: list[Any], varying: list[int], item_shape: list[Any]) -> Ragged:

@@ -14,6 +14,7 @@ from anyshape.ops.reduction import reduce, require_elements, unreduce
 
 from .._promotion import ArrayLike, Axes
 from .._reductions import kept
+from .._replay import replayed
 from ._operands import inexact, matrices, square
 
 Order = float | str | None
@@ -68,6 +69,7 @@ def _of_matrices(x: Array, order: Order) -> Array:
     return _extreme(over_columns(abs(x if abs(order) == 1 else transposed(x)), "sum"), [x.ndim - 2], order)
 
 
+@replayed
 def norm(x: ArrayLike, ord: Order = None, axis: Axes = None, keepdims: bool = False) -> Array:
     """The norm of the vectors along one axis, or of the matrices on two. By default, that of all elements.
 

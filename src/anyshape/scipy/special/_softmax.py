@@ -9,6 +9,7 @@ from anyshape import numpy as xp
 from anyshape.core import Array, as_axes
 from anyshape.numpy._promotion import ArrayLike, Axes, promote_inexact
 from anyshape.numpy._reductions import kept, selection
+from anyshape.numpy._replay import replayed
 from anyshape.ops import choice
 from anyshape.ops.conform import broadcast_together
 from anyshape.ops.elementwise import scale, stop_gradient
@@ -45,6 +46,7 @@ def logsumexp(
     return_sign: Literal[True],
     where: ArrayLike | None = None,
 ) -> tuple[Array, Array]: ...
+@replayed
 def logsumexp(
     a: ArrayLike,
     axis: Axes = None,
@@ -73,6 +75,7 @@ def _shifted(name: str, x: ArrayLike, axis: Axes, where: ArrayLike | None) -> tu
     return x - unreduce(_peak(x, axes), x.shape, axes), axes
 
 
+@replayed
 def softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. It is 0 outside `where`."""
     shifted, axes = _shifted("softmax", x, axis, where)
@@ -80,6 +83,7 @@ def softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) 
     return _only("softmax", terms * unreduce(1 / reduce(terms, "sum", axes), terms.shape, axes), where, 0)
 
 
+@replayed
 def log_softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
     """`log(softmax(x, axis))`, accurate where `softmax` underflows. It is `-inf` outside `where`."""
     shifted, axes = _shifted("log_softmax", x, axis, where)

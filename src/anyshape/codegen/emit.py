@@ -17,7 +17,7 @@ from .access import Accesses, stored_type
 from .text import type_name
 
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
-_LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
+_LIKELY = ', !prof !{!"branch_weights", i32 1000000, i32 1}'
 
 
 @dataclass
@@ -81,10 +81,11 @@ class FunctionEmitter(Accesses):
         return self.external(f"anyshape.{name}", *(f"i64 {arg}" for arg in ("%workspace", *args)))
 
     def word(self, address: str, position: int, type_: str = "i64") -> str:
+        return self.emit(f"load {type_}, ptr {self._word_pointer(address, position)}")
+
+    def _word_pointer(self, address: str, position: int) -> str:
         pointer = self.emit(f"inttoptr i64 {address} to ptr")
-        return self.emit(
-            f"load {type_}, ptr {self.emit(f'getelementptr i64, ptr {pointer}, i64 {position}')}"
-        )
+        return self.emit(f"getelementptr i64, ptr {pointer}, i64 {position}")
 
     def packed(self, words: Sequence[str]) -> str:
         """The address of `words`, which carry their types, on the stack."""
@@ -197,6 +198,20 @@ class FunctionEmitter(Accesses):
         values = [*map(self.name, check.values), *"0000"][: abi.FAILURE_WORDS - abi.FAILED_VALUES]
         self.runtime("fail", self.name(check.item), self.module.site(check.failure), *values)
         self.start(passed, f"br label %{self.on_failure}")
+
+    def poll(self, poll: ir.Poll) -> None:
+        place, count = self._word_pointer("%workspace", abi.FUEL), self.name(poll.count)
+        spent = self.emit(f"mul i64 {self.operation('max', INT64, 1, count, '0')}, {poll.cycles}")
+        left = self.emit(f"sub i64 {self.emit(f'load i64, ptr {place}')}, {spent}")
+        self.lines.append(f"store i64 {left}, ptr {place}")
+        if poll.looks:
+            has_fuel, passed, empty = (
+                self.emit(f"icmp sge i64 {left}, 0"),
+                self.fresh("ok"),
+                self.fresh("empty"),
+            )
+            self.start(empty, f"br i1 {has_fuel}, label %{passed}, label %{empty}{_LIKELY}")
+            self.branch(self.emit(f"icmp ne i64 {self.runtime('poll')}, 0"), passed, self.on_failure)
 
     def failed_item(self, value: Value) -> None:
         self.names[value] = self.word("%workspace", abi.FAILED_ITEM)

@@ -243,6 +243,20 @@ class Check(Statement):
         return (self.holds, self.item, *self.values)
 
 
+@dataclass(eq=False, slots=True)
+class Poll(Statement):
+    """Spend `count * cycles` of fuel. With `looks`, if none is left, leave as a check does if interrupted."""
+
+    kind = "poll"
+    count: Value
+    cycles: int
+    looks: bool
+
+    @property
+    def operands(self) -> Sequence[Value]:
+        return (self.count,)
+
+
 class FailedItem(Value):
     """The item of the failure that has been reported, or `NO_FAILURE`."""
 

@@ -12,6 +12,7 @@ from .dead_code import without_dead_code
 from .flatten import flatten, merge_nests
 from .fuse import fuse
 from .ir import Function
+from .polling import with_polls
 from .schedule import schedule
 from .target import Target
 from .unroll import unroll
@@ -34,7 +35,7 @@ def optimize(function: Function, target: Target) -> Function:
     ]
     if config.check_memory:
         passes.append(with_bounds_checks)
-    for run in [lambda unchanged: unchanged, *passes]:
+    for run in [lambda unchanged: unchanged, *passes, with_polls]:
         function = run(function)
         if config.check_ir:
             check_function(function)

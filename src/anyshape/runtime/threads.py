@@ -34,6 +34,7 @@ from . import workspace as workspaces
 from .linker import link_for_good, process_symbol
 
 MOST_THREADS = 256
+_MICROSECONDS_BETWEEN_POLLS = 1 << 16
 _SPINS = 5000  # About a tenth of a millisecond.
 
 # The words of the pool, and of each worker after them. Each group has a cache line of its own.
@@ -43,7 +44,7 @@ _ASLEEP, _LOCK, _WORKER_WORDS = 0, 1, 8
 # The state counts jobs from bit 32. Below that are a bit for an open job and the number of workers in it.
 _OPEN = 1 << 31
 # The words of a job, after those of its lowest failure.
-_TASK, _CAPTURED, _COUNT, _NEXT, _CONTEXT, _FAILED_TASK, _FAILURE_LOCK, _JOB_WORDS = range(
+_TASK, _CAPTURED, _COUNT, _NEXT, _CALLER, _FAILED_TASK, _FAILURE_LOCK, _JOB_WORDS = range(
     abi.FAILURE_WORDS, abi.FAILURE_WORDS + 8
 )
 
@@ -58,9 +59,13 @@ def _copy_failure(source: Value, destination: Value) -> None:
         write(destination, word, read(source, word))
 
 
+def _is_interrupted(job: Value) -> Value:
+    return ne(read(read(job, _CALLER), abi.INTERRUPTED), 0)
+
+
 def take_tasks(job: Value, workspace: Value) -> None:
     number = variable(atomically("add", job, _NEXT, 1))
-    with as_long_as(lambda: number.value < read(job, _COUNT)):
+    with as_long_as(lambda: (number.value < read(job, _COUNT)) & ~_is_interrupted(job)):
         call_address(read(job, _TASK), read(job, _CAPTURED), workspace, number.value)
         item = read(workspace, abi.FAILED_ITEM)
         with when(ne(item, NO_FAILURE)):
@@ -82,7 +87,7 @@ def work(worker: Value) -> None:
         state = read(_POOL, _STATE)
         with when(is_new(state)), when(eq(compare_and_swap(_POOL, _STATE, state, state + 1), state)):
             job = read(_POOL, _JOB)
-            write(workspace, abi.CONTEXT, read(job, _CONTEXT))
+            write(workspace, abi.CALLER, read(job, _CALLER))
             call_c("anyshape.take_tasks", job, workspace)
             atomically("add", _POOL, _STATE, -1)
             call_c("anyshape.trim", workspace)
@@ -123,7 +128,8 @@ def run_deferred(workspace: Value, entry: Value, arguments: Value) -> None:
         with when(eq(read(workspace, abi.INNER), 0)):
             write(workspace, abi.INNER, call_c("anyshape.new_workspace"))
         inner = read(workspace, abi.INNER)
-        write(inner, abi.CONTEXT, read(workspace, abi.CONTEXT))
+        for word in (abi.CALLER, abi.THREAD_STATE):
+            write(inner, word, read(workspace, word))
         call_c("anyshape.hold_blas", 1)
         call_address(read(entry), arguments, inner)
         call_c("anyshape.hold_blas", -1)
@@ -152,12 +158,16 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
             call_c("PyThread_release_lock", read(_worker(number), _LOCK))
     call_c("anyshape.take_tasks", job, workspace)
     atomically("and", _POOL, _STATE, ~_OPEN)
-    spins = variable(0)
+    spins, period = variable(0), variable(-1)
     with as_long_as(lambda: ne(read(_POOL, _STATE) & (_OPEN - 1), 0)):
         spin_hint(host_target().triple)
         spins.value += 1
         with when(spins.value > _SPINS):
             call_c("sched_yield")
+            now = call_c("clock") // _MICROSECONDS_BETWEEN_POLLS
+            with when(ne(now, period.value) & (period.value >= 0)):
+                call_c("anyshape.poll", workspace)
+            period.value = now
     call_c("anyshape.hold_blas", -1)
     write(_POOL, _BUSY, 0)
 
@@ -167,13 +177,15 @@ def run_tasks(workspace: Value, task: Value, captured: Value, count: Value) -> N
         call_address(task, captured, workspace, 0)
     with when(count > 1):
         job, helpers = on_stack(_JOB_WORDS), minimum(read(_POOL, _WANTED), count - 1)
-        fields = {_TASK: task, _CAPTURED: captured, _COUNT: count, _CONTEXT: read(workspace, abi.CONTEXT)}
+        fields = {_TASK: task, _CAPTURED: captured, _COUNT: count, _CALLER: read(workspace, abi.CALLER)}
         for word in range(_JOB_WORDS):
             write(job, word, NO_FAILURE if word == abi.FAILED_ITEM else fields.get(word, 0))
         with when(helpers > 0), when(eq(compare_and_swap(_POOL, _BUSY, 0, 1), 0)):
             _share(job, workspace, helpers)
         call_c("anyshape.take_tasks", job, workspace)
         _copy_failure(job, workspace)
+        with when(_is_interrupted(job)):
+            call_c("anyshape.poll", workspace)
 
 
 def default_thread_count() -> int:

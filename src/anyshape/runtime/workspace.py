@@ -17,6 +17,7 @@ from .linker import link_for_good, process_symbol
 
 MOST_HELD_BYTES = 1 << 28
 """A workspace that holds more scratch memory than this gives it all back when its call ends."""
+_FULL_TANK = 1 << 26  # Estimated cycles between looks at signals, each of which waits for the GIL.
 _ALIGNMENT = 64
 _SLOT_WORDS = 2  # The memory, and its size.
 
@@ -81,6 +82,7 @@ def trim(workspace: Value) -> None:
 def new_workspace() -> Value:
     workspace = call_c("PyMem_RawCalloc", abi.WORKSPACE_WORDS, abi.WORD)
     write(workspace, abi.FAILED_ITEM, NO_FAILURE)
+    write(workspace, abi.CALLER, workspace)
     return workspace
 
 
@@ -90,15 +92,32 @@ _into_python = _Handler(lambda context, site, words: context.handle(site, words)
 
 def call_python(workspace: Value, site: Value, words: Value) -> Value:
     handler = Global("into_python", ctypes.cast(_into_python, ctypes.c_void_p).value or 0)
-    result = call_address(handler + 0, read(workspace, abi.CONTEXT), site, words)
+    result = call_address(handler + 0, read(read(workspace, abi.CALLER), abi.CONTEXT), site, words)
     _fail_unless(result, workspace, abi.PYTHON_RAISED, 0)
     return result
+
+
+def poll(workspace: Value) -> Value:
+    """Refuel, and on the thread that Python called on, run its signal handlers.
+
+    One that raises stops the call.
+    """
+    caller, thread = read(workspace, abi.CALLER), read(workspace, abi.THREAD_STATE)
+    write(workspace, abi.FUEL, _FULL_TANK)
+    with when(ne(thread, 0) & eq(read(caller, abi.INTERRUPTED), 0)):
+        call_c("PyEval_RestoreThread", thread)
+        write(caller, abi.INTERRUPTED, call_c("PyErr_CheckSignals") & 1)
+        call_c("PyEval_SaveThread")
+    may_go_on = 1 - read(caller, abi.INTERRUPTED)
+    _fail_unless(may_go_on, workspace, abi.PYTHON_RAISED, 0)
+    return may_go_on
 
 
 def enter(_: Value, args: Value, count: Value) -> Value:
     """`enter(address, context, *arrays)`, for Python. It runs the function at `address` without the GIL.
 
     It returns no bytes on success, the words of a failure, or one byte if an array is not well laid out.
+    It raises what a signal handler has raised.
     """
     pointers, flags, outcome = on_stack(count), variable(_WELL_LAID_OUT), variable(0)
     for position in loop(2, count):
@@ -115,11 +134,14 @@ def enter(_: Value, args: Value, count: Value) -> Value:
         write(free, 0, read(workspace, abi.NEXT_FREE))
         write(workspace, abi.CONTEXT, read(args, 1))
         main, thread = call_c("PyLong_AsVoidPtr", read(args)), call_c("PyEval_SaveThread")
+        write(workspace, abi.THREAD_STATE, thread)
         call_address(main, pointers, workspace)
         call_c("anyshape.trim", workspace)
         call_c("PyEval_RestoreThread", thread)
         length = select(eq(read(workspace, abi.FAILED_ITEM), NO_FAILURE), 0, abi.FAILURE_WORDS * abi.WORD)
-        outcome.value = call_c("PyBytes_FromStringAndSize", workspace, length)
+        with when(eq(read(workspace, abi.INTERRUPTED), 0)):
+            outcome.value = call_c("PyBytes_FromStringAndSize", workspace, length)
+        write(workspace, abi.INTERRUPTED, 0)
         write(workspace, abi.FAILED_ITEM, NO_FAILURE)
         write(workspace, abi.NEXT_FREE, read(free))
         write(free, 0, workspace)
@@ -128,7 +150,7 @@ def enter(_: Value, args: Value, count: Value) -> Value:
 
 @functools.cache
 def addresses() -> dict[str, int]:
-    parts: list[Callable[..., Any]] = [fail, reserve, trim, new_workspace, call_python, enter]
+    parts: list[Callable[..., Any]] = [fail, reserve, trim, new_workspace, call_python, poll, enter]
     functions = {f"anyshape.{function.__name__}": function for function in parts}
     return link_for_good(system_module(functions), functions, process_symbol)
 

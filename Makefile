@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test integration lint
+.PHONY: demo test integration soak docs lint
 
 demo: .venv/examples
 	$(BIN)/python examples/char_rnn.py
@@ -18,6 +18,13 @@ integration: .venv-integration/ready
 	$(@D)/bin/python -m pip install -q --no-compile -e ".[integration]"
 	touch $@
 
+soak: .venv/test
+	$(BIN)/python -m pytest -q -m soak
+
+docs: .venv/plots
+	$(BIN)/python scripts/api_reference.py
+	$(BIN)/python scripts/ratio_chart.py
+
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -27,6 +34,6 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # One stamp for each extra of pyproject.toml.
-.venv/examples .venv/test .venv/dev: pyproject.toml | $(BIN)/python
+.venv/examples .venv/plots .venv/test .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[$(@F)]"
 	touch $@

@@ -56,3 +56,11 @@ def test_two_ranks_train_the_character_model_as_one_process_does(mpiexec):
     alone = figures(run("examples/char_rnn.py", *options), "held-out loss")
     assert figures(output, "held-out loss") == pytest.approx(alone, abs=0.005)
     assert figures(output, "compilations") == [1]
+
+
+def test_the_chart_has_every_row_of_its_table(tmp_path):
+    rows = ["| row | ours | ratio | target |", "| --- | --- | --- | --- |"]
+    rows += ["| `small/quick` | 1 ms | **7.5x** | 4 |", "| large/losing | 2 ms | 0.8 | 1 |"]
+    (tmp_path / "table.md").write_text("\n".join(["Some text.", "", *rows]))
+    run("scripts/ratio_chart.py", tmp_path / "table.md", tmp_path / "chart.svg")
+    assert all(f">{word}<" in (tmp_path / "chart.svg").read_text() for word in ("quick", "losing", "large"))

@@ -24,6 +24,8 @@ _Distribution = Literal["truncated_normal", "normal", "uniform"]
 
 
 class Initializer(Protocol):
+    """A function from a key and a shape to an array of initial values."""
+
     def __call__(self, key: ArrayLike, shape: Sequence[Dim], dtype: DTypeLike | None = None) -> Array: ...
 
 

@@ -16,7 +16,7 @@ from ._updating import as_update, write
 
 
 class At:
-    """What `x.at` is."""
+    """`x.at[index]` reads or updates a part of `x`: see `Indexed`."""
 
     __slots__ = ("array",)
 

@@ -32,7 +32,8 @@ class _ScalarType(type):
 
 
 def _scalar_type(name: str) -> Any:
-    return _ScalarType(name, (), {"dtype": np.dtype(name), "__module__": "anyshape.numpy"})
+    about = f"The dtype {name}. Calling it converts a value."
+    return _ScalarType(name, (), {"dtype": np.dtype(name), "__module__": "anyshape.numpy", "__doc__": about})
 
 
 int8, int16, int32, int64 = map(_scalar_type, ["int8", "int16", "int32", "int64"])

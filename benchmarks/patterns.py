@@ -201,3 +201,24 @@ def metropolis(x):
         return xp.where(is_taken, proposal, state), state
 
     return lax.scan(step, x[:3], random.split(random.key(0), len(x)))[1]
+
+
+@program(reals("n, n"), smooth=False)
+def life(x):
+    def step(_, board):
+        rows = board + xp.roll(board, 1, 0) + xp.roll(board, -1, 0)
+        near = rows + xp.roll(rows, 1, 1) + xp.roll(rows, -1, 1) - board
+        return ((near == 3) | ((near == 2) & (board == 1))).astype(board.dtype)
+
+    return lax.fori_loop(0, 10, step, (x > 0).astype(xp.int32))
+
+
+@program(vector)
+def wave(u):
+    def step(_, state):
+        u, v = state
+        edged = xp.pad(u, 1)
+        v += 0.1 * (edged[2:] - 2 * u + edged[:-2])
+        return u + 0.1 * v, v
+
+    return lax.fori_loop(0, 20, step, (u, 0 * u))[0]

@@ -1,13 +1,18 @@
 """LLVM itself: the target, and a short pipeline from text to an object file."""
 
+import contextlib
 import functools
 import os
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from anyshape import config
 from anyshape.loops import Target
+
+_options_lock = threading.Lock()
 
 
 @functools.cache
@@ -54,13 +59,31 @@ def _optimized(text: str, machine: Any, target: Target) -> Any:
     return module
 
 
+@contextlib.contextmanager
+def _in_written_order() -> Iterator[None]:
+    """LLVM's schedulers would pull apart the chains that the vectoriser has interleaved to hide latency.
+
+    Its options belong to the whole process, so they are put back for the other users of llvmlite.
+    """
+    with _options_lock:
+        for option in ("-enable-misched=0", "-disable-post-ra=1"):
+            llvm.set_option("anyshape", option)
+        try:
+            yield
+        finally:
+            for option in ("-enable-misched=1", "-disable-post-ra=0"):
+                llvm.set_option("anyshape", option)
+
+
 def object_code(text: str, target: Target, level: int = 2) -> bytes:
     machine = target_machine(target, level)
-    code: bytes = machine.emit_object(_optimized(text, machine, target))
+    with _in_written_order():
+        code: bytes = machine.emit_object(_optimized(text, machine, target))
     return code
 
 
 def assembly(text: str, target: Target) -> str:
     machine = target_machine(target)
-    code: str = machine.emit_assembly(_optimized(text, machine, target))
+    with _in_written_order():
+        code: str = machine.emit_assembly(_optimized(text, machine, target))
     return code

@@ -16,6 +16,7 @@ from anyshape.core import Array, ArrayType, Atom, Effect, Equation, Program, Var
 from anyshape.core.sizes import guard_p
 from anyshape.core.staging import Staging
 from anyshape.dims import Dim, Poly
+from anyshape.kernels.matmul import MOST_RUNNING_SUMS
 from anyshape.ops.contraction import canonical_labels, dot, dot_p, roles
 from anyshape.ops.elementwise import accumulate
 from anyshape.ops.indexmap import transpose, transpose_p
@@ -31,6 +32,11 @@ _LONGEST_SHORT_ROW = 128
 
 def _is_large(type_: ArrayType) -> bool:
     return isinstance(type_.size, Poly) or type_.size >= _SMALLEST_MATRIX
+
+
+def _has_short_rows(type_: ArrayType) -> bool:
+    length = type_.shape[1] if type_.ndim == 2 else None
+    return _is_large(type_) and isinstance(length, int) and length <= _LONGEST_SHORT_ROW
 
 
 @dataclass
@@ -97,29 +103,32 @@ class _Loop:
 
     def turn_matrices(self) -> None:
         """Store a shared matrix with short rows by columns: times a vector, it needs no sum across lanes."""
-        shared = self.having(Role.SHARED)
-        for position, equation in enumerate(self.equations):
-            if equation.primitive is not dot_p:
-                continue
-            for side, name in enumerate(("left", "right")):
-                matrix, labels = equation.inputs[side], equation.params[name]
+        shared, turned = self.having(Role.SHARED), dict[Var, Var]()
+        products = [
+            (position, side, matrix)
+            for position, equation in enumerate(self.equations)
+            if equation.primitive is dot_p and equation.outputs[0].type.ndim == 1
+            for side, matrix in enumerate(equation.inputs)
+            if isinstance(matrix, Var) and matrix in shared and _has_short_rows(matrix.type)
+            if equation.inputs[1 - side].type.ndim == 1 and roles(**equation.params).inner
+        ]
+        for is_along_rows in (True, False):
+            for position, side, matrix in products:
+                equation, name = self.equations[position], ("left", "right")[side]
+                labels = equation.params[name]
                 if (
-                    not (isinstance(matrix, Var) and matrix in shared)
-                    or len(labels) != 2
-                    or equation.params["out"] != labels[:1]
+                    equation.inputs[side] is not matrix
+                    or (equation.params["out"] == labels[:1]) != is_along_rows
                 ):
                     continue
-                length = matrix.type.shape[1]
-                if (
-                    _is_large(matrix.type)
-                    and isinstance(length, int)
-                    and length <= _LONGEST_SHORT_ROW
-                    and equation.inputs[1 - side].type.ndim == 1
-                ):
-                    turned = row_major_p.bind(transpose(self.inputs[matrix][0], (1, 0)))
-                    var = Var(turned.type)
-                    self.inputs[var] = turned, Role.SHARED
-                    inputs = [var if k == side else atom for k, atom in enumerate(equation.inputs)]
+                if is_along_rows and matrix not in turned:
+                    copy = row_major_p.bind(transpose(self.inputs[matrix][0], (1, 0)))
+                    turned[matrix] = Var(copy.type)
+                    self.inputs[turned[matrix]] = copy, Role.SHARED
+                # With very few columns the copy serves the other product too, and halves what the cache
+                # holds.
+                if is_along_rows or (matrix in turned and matrix.type.shape[1] <= MOST_RUNNING_SUMS):
+                    inputs = [turned[matrix] if k == side else x for k, x in enumerate(equation.inputs)]
                     params = canonical_labels(**equation.params | {name: labels[::-1]})
                     self.equations[position] = replace(equation, inputs=inputs, params=params)
 

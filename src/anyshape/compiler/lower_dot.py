@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from anyshape.core import ArrayType, Equation, Primitive
@@ -59,9 +60,10 @@ def _dot(
     shape = scope.shape(var.type)
     if not inner:
         pick = lambda index, labels: [index[out.index(label)] for label in labels]
-        return combining(
+        outer = combining(
             x.dtype, shape, lambda index: x[pick(index, left)] * y[pick(index, right)], [x, y], 1
         )
+        return replace(outer, streams=0) if rows and columns else outer
     inner = tuple(left[axis] for axis in x.memory_order if left[axis] in inner)
     each = [(label,) for label in batch]
     x, y = _grouped(x, left, [*each, rows, inner]), _grouped(y, right, [*each, inner, columns])

@@ -23,6 +23,8 @@ from anyshape.loops import (
 from .tiles import add_product, size_bound, tiled
 
 _LONGEST_PLAIN_SUM = 256
+MOST_RUNNING_SUMS = 12
+"""A matrix with so few rows is multiplied by a vector in one pass, with a register for each row."""
 
 
 def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_symmetric: bool = False) -> None:
@@ -60,11 +62,15 @@ def _inner_product(
 
 def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, target: Target) -> None:
     inner, columns = b.shape
+    if b.memory_order[-1] == 0 and 1 < size_bound(columns) <= MOST_RUNNING_SUMS < size_bound(inner) / 4:
+        # Its sums take the registers that a fused producer would need to hide its own latency.
+        return _long_and_thin(c, a, b, combine, lanes=target.lanes(c.dtype))
     if size_bound(inner) > 4 and (size_bound(columns) == 1 or b.memory_order[-1] == 0):
         return fill(
             c, lambda index: reduce_over(inner, lambda k: product(a[0, k], b[k, index[1]]), c.dtype), combine
         )
-    # The lanes run along a row of b. Short rows keep their sums in registers; long ones go a few rows at a time.
+    # The lanes run along a row of b. Short rows keep their sums in registers; long ones go a few rows at a
+    # time.
     registers = math.ceil(min(size_bound(columns) / target.lanes(c.dtype), 99))
     chains = 1 if size_bound(inner) < 16 or registers > 4 else 2 if registers > 2 else 4
     block = _LONGEST_PLAIN_SUM if registers <= 32 else 8
@@ -79,11 +85,11 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
     fill(c, lambda index: sums[index[1]], combine)
 
 
-def _long_and_thin(c: View, a: Readable, b: Readable, combine: str | None) -> None:
+def _long_and_thin(c: View, a: Readable, b: Readable, combine: str | None, lanes: int = 0) -> None:
     """For a result small enough to stay in registers while the lanes run along the sum."""
     sums = array(c.dtype, c.shape)
     fill(sums, lambda _: 0)
-    for k in parallel(a.shape[1], reduces=[sums]):
+    for k in parallel(a.shape[1], reduces=[sums], lanes=lanes):
         for i in loop(c.shape[0]):
             for j in loop(c.shape[1]):
                 add_product(sums, (i, j), a[i, k], b[k, j])

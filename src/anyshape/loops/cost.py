@@ -196,3 +196,13 @@ def native_lanes(loop: ir.Loop, target: Target) -> int:
     moved = [x.buffer.dtype for x in ir.walk(loop.body) if isinstance(x, ir.Load | ir.Store)]
     floats = [dtype for dtype in moved if dtype.kind == "f"]
     return min(16, *map(target.lanes, floats or moved or [FLOAT32]))
+
+
+def sum_lanes(loop: ir.Loop, lanes: int, target: Target) -> int:
+    """How many partial results each sum has.
+
+    If the sums are many, all the lanes share one register of them.
+    """
+    native = min(lanes, native_lanes(loop, target))
+    carried = sum(buffer.shape[0].known or math.inf for buffer in loop.reduces)
+    return lanes if carried * lanes <= native * target.vector_registers // 2 else native

@@ -12,6 +12,7 @@ from .dead_code import without_dead_code
 from .flatten import flatten, merge_nests
 from .fuse import fuse
 from .ir import Function
+from .peel import peel
 from .polling import with_polls
 from .schedule import schedule
 from .target import Target
@@ -26,6 +27,7 @@ def optimize(function: Function, target: Target) -> Function:
         flatten,
         without_dead_code,
         merge_nests,
+        peel,
         functools.partial(schedule, target=target),
         functools.partial(vectorize, target=target),
         without_dead_code,

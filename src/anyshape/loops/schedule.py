@@ -12,7 +12,7 @@ from anyshape.core.dtypes import BOOL, FLOAT64, INT64, identity
 from . import builder, ir
 from .arithmetic import apply, at_most, ceil_divide, convert, maximum, minimum, select
 from .builder import const, counted
-from .cost import GUESSED_SIZE, GUESSED_TRIPS, LanePlan, operation_cost
+from .cost import GUESSED_SIZE, GUESSED_TRIPS, LanePlan, operation_cost, sum_lanes
 from .ir import Buffer, Function, Order, Statement, Value
 from .lanes import exact_quotient
 from .rewrite import Rewriter
@@ -170,7 +170,7 @@ class _Scheduler(Rewriter):
         return minimum(each, groups - number * each) * lanes
 
     def _blocked(self, loop: ir.Loop, start: Value, count: Value) -> None:
-        block = SUM_BLOCK * self.plan.lanes.get(loop, 1)
+        block = SUM_BLOCK * sum_lanes(loop, self.plan.lanes.get(loop, 1), self.target)
         has_float_sum = any(b.dtype.kind == "f" and combine == "sum" for b, combine in loop.reduces.items())
         if not has_float_sum or at_most(count) <= 2 * block:
             return self._run(loop, start, count)

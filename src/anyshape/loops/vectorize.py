@@ -1,7 +1,6 @@
 """The SPMD vectoriser: it covers each scheduled loop with groups of lanes, and finishes its reductions."""
 
 import contextlib
-import math
 from collections.abc import Sequence
 
 from anyshape.core.dtypes import identity
@@ -9,7 +8,7 @@ from anyshape.core.dtypes import identity
 from . import builder, ir
 from .arithmetic import ceil_divide, maximum, minimum
 from .builder import const, counted
-from .cost import code_size, native_lanes
+from .cost import code_size, native_lanes, sum_lanes
 from .ir import Function, Order, Statement, Value
 from .lanes import Linear, exact_quotient, horizontal, ramp, splat
 from .rewrite import Rewriter
@@ -73,9 +72,7 @@ class _Vectorizer(Rewriter):
             return
         lanes = _power_of_two(loop.lanes)
         native = min(lanes, native_lanes(loop, self.target))
-        carried = sum(self.buffers[buffer].shape[0].known or math.inf for buffer in loop.reduces)
-        # Many sums share one register each among all the groups of a step.
-        width = lanes if carried * lanes <= native * self.target.vector_registers // 2 else native
+        width = sum_lanes(loop, lanes, self.target)
         width = _widths(extent.attr, native)[0] if 0 < (extent.known or 0) < width else width
         exact = exact_quotient(extent, lanes)
         steps = maximum(extent, 0) // lanes if exact is None else exact

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from anyshape import dims
 from anyshape.core import Array, as_axis, as_shape, dtypes
 from anyshape.dims import Dim, Poly
 from anyshape.errors import ShapeError
@@ -61,8 +62,9 @@ def resize(a: ArrayLike, new_shape: ShapeLike) -> Array:
 
 def _rolled(x: Array, shift: Any, axis: int) -> Array:
     size = x.shape[axis]
-    if isinstance(shift, int) and isinstance(size, int):
-        wrapped = shift % max(size, 1)
+    if isinstance(shift, int) and (isinstance(size, int) or abs(shift) <= 1):
+        moved = abs(shift) % max(size, 1) if isinstance(size, int) else dims.minimum(size, abs(shift))
+        wrapped = moved if shift >= 0 else size - moved
         parts = (
             indexmap.slice_axis(x, axis, size - wrapped, wrapped),
             indexmap.slice_axis(x, axis, 0, size - wrapped),

@@ -1,0 +1,96 @@
+"""Programs that lead each pass of the loop IR to its edge cases, run with every load and store checked."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import anyshape as ax
+import anyshape.numpy as xp
+from anyshape import lax
+
+rng = np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True)
+def checked_memory(monkeypatch):
+    monkeypatch.setattr(ax.config, "check_memory", True)
+
+
+EDGES = {
+    "roll": lambda xp, x: xp.roll(x, 1, 0) + xp.roll(xp.roll(x, -1, 1), -1, 0) * x,
+    "pad": lambda xp, x: (lambda p: p[2:, 1:-2] - p[:-2, 3:])(xp.pad(x, ((1, 1), (2, 1)), constant_values=7)),
+    "ends": lambda xp, x: xp.concatenate([x[:, :1], 0 * x[:, :2], x, -x[:, -1:]], 1).sum(0),
+    "reversed": lambda xp, x: xp.pad(x, 1)[::-1, ::2] * 2,
+    "product": lambda xp, x: xp.pad(x, 1) @ xp.pad(x, 1).T,
+}
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_thin_edges_fuse_into_their_readers(name):
+    f = lambda x: EDGES[name](xp, x)
+    any_size = ax.jit(f, shapes=["(n, m)"])
+    for shape in [(0, 3), (2, 0), (1, 1), (2, 3), (5, 40), (25, 31)]:
+        x = rng.integers(9, size=shape).astype(float)
+        assert_array_equal(any_size(x), EDGES[name](np, x))
+    assert_array_equal(ax.jit(f)(x), EDGES[name](np, x))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.complex64])
+@pytest.mark.parametrize("width", [2, 3, 7])
+def test_lanes_across_short_rows(dtype, width):
+    def mix(xp, x):
+        return xp.stack([x[:, k] * x[:, k - 1] * x[:, k - 1] + k for k in range(width)], 1)
+
+    x = rng.integers(9, size=(1003, width)).astype(dtype)
+    assert_array_equal(ax.jit(lambda x: mix(xp, x), shapes=["(n, _)"])(x), mix(np, x))
+
+
+@pytest.mark.parametrize("lengths", [[3000], [3000, 5, 0, 700, 2], [*range(40)], [2000, 1900, *[3] * 30]])
+def test_large_items_run_alone_and_small_ones_side_by_side(lengths):
+    def loss(w, x):
+        decayed = lax.scan(lambda c, v: (xp.tanh(w * c + v),) * 2, 0.0, x)[1]
+        return xp.sum((decayed - x.sum() * w) ** 2)
+
+    batch = ax.ragged([rng.normal(size=n) for n in lengths])
+    together = ax.jit(ax.grad(lambda w, batch: ax.vmap(loss, (None, 0))(w, batch).sum()))(0.5, batch)
+    alone = ax.jit(ax.grad(loss), shapes=[None, "n"])
+    assert_allclose(together, sum(alone(0.5, x) for x in batch), rtol=1e-12)
+
+
+@pytest.mark.parametrize("shape, axis", [((2**24,), 0), ((2**21, 3), 0), ((3, 2**21), 1), ((2**18, 40), 0)])
+def test_long_sums_keep_their_accuracy(shape, axis):
+    x, exact = np.full(shape, 0.1, np.float32), shape[axis] * float(np.float32(0.1))
+    for shapes in (None, ["(..., n)" if axis else "(n" + ", _" * (len(shape) - 1) + ")"]):
+        assert_allclose(ax.jit(lambda x: x.sum(axis), shapes=shapes)(x), exact, rtol=5e-6)
+
+
+def test_stores_in_descending_order_reach_a_later_load():
+    f = lambda x: lax.scan(lambda c, row: (c * row + 1,) * 2, xp.zeros(2), x, reverse=True)[1] + x
+    assert_array_equal(ax.jit(f)(np.arange(8.0).reshape(4, 2)), [[1, 21], [13, 22], [9, 11], [7, 8]])
+
+
+def test_an_update_in_a_loop_leaves_other_readers_the_old_array():
+    def f(x):
+        def step(i, state):
+            x, total = state
+            return x.at[i].set(x[i - 1] + 1), total + x.sum()
+
+        return x, lax.fori_loop(0, x.shape[0], step, (x, 0.0))
+
+    x = np.arange(40.0)
+    with ax.disable_jit():
+        expected = f(xp.asarray(x))
+    ax.tree.map(assert_array_equal, ax.jit(f, shapes=["n"])(x), expected)
+    assert_array_equal(x, np.arange(40.0))
+
+
+@pytest.mark.parametrize("n", [2**40, 2**31, 2**22])
+def test_an_intermediate_that_cannot_be_allocated_raises_at_once(n):
+    def f(x):
+        cube = lax.fori_loop(0, 2, lambda i, c: c.at[i, i, i].set(1), xp.zeros((x.shape[0],) * 3))
+        return cube[0, 0].sum()
+
+    compiled = ax.jit(f, shapes=["(n, 0)"])
+    with pytest.raises(MemoryError):
+        compiled(np.ones((n, 0)))
+    assert compiled(np.ones((2, 0))) == 1

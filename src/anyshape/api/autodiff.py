@@ -15,6 +15,7 @@ from anyshape.transforms.partial import Remainder, partial_eval
 from anyshape.transforms.transpose import pull_back
 
 from .boundary import Leaves, entry_point, of_some_arguments, positions, transform
+from .devices import beside
 from .inspection import type_of
 from .ragged_checks import require_same_sizes
 
@@ -82,6 +83,7 @@ class _Call:
         return (self.outputs.rebuild(self.outputs.arrays), derivative, *([self.aux] if self.has_aux else []))
 
     def pull_back(self, linear: Remainder, cotangents: Sequence[Tangent]) -> Any:
+        cotangents = [c if c is None else beside(c, y) for c, y in zip(cotangents, self.outputs.arrays)]
         return self.inputs.rebuild(list(map(or_zeros, pull_back(linear, cotangents), self.inputs.arrays)))
 
 

@@ -84,6 +84,11 @@ def placed(x: Array, device: Device | str | None) -> Array:
     return place(x, gpu)
 
 
+def beside(x: Array, other: Any) -> Array:
+    """`x`, moved to the GPU of `other` if that has one."""
+    return placed(x, other.gpu.device) if type(other) is Resident else x
+
+
 def device_put(
     x: Any, device: Device | str | None = None, *, donate: bool = False, may_alias: Any = None
 ) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anyshape import dims
-from anyshape.api.devices import placed
+from anyshape.api.devices import beside, placed
 from anyshape.core import (
     Array,
     Concrete,
@@ -132,6 +132,7 @@ def full_like(
     like = a if hasattr(a, "shape") and hasattr(a, "dtype") and not hasattr(a, "ragged_axes") else operand(a)
     weak = dtype is None and getattr(like, "weak_type", False)
     fill = as_dtype(fill_value, dtype_or(dtype, like.dtype), weak)
+    fill = beside(fill, like) if device is None else fill
     return full(like.shape if shape is None else shape, fill, device=device)
 
 

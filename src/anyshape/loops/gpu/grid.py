@@ -40,18 +40,14 @@ class _Sharer(Rewriter):
         return self.arguments.buffer(Partials(outer, self.top.reduces[total], dtype, is_common), dtype, True)
 
     def _turns(self, count: Value) -> Iterator[Value]:
-        length = ceil_divide(count, TEAMS)
-        if self.strategy.level is Level.THREAD:
-            for step in counted(
-                minimum(length, count - TEAM * length), Order.THREADS, self.reduced(self.top)
-            ):
-                yield TEAM * length + step
-        elif may_fail(self.top.body) and not ranks_by_item(self.top):
-            # The failure of the first team is reported, so that team must have the first iterations.
-            for step in counted(minimum(length, count - TEAM * length)):
+        reduces, by_thread = self.reduced(self.top), self.strategy.level is Level.THREAD
+        # The failure of the first team is reported, so that team must have the first iterations.
+        if by_thread or (may_fail(self.top.body) and not ranks_by_item(self.top)):
+            length, order = ceil_divide(count, TEAMS), Order.THREADS if by_thread else Order.FORWARD
+            for step in counted(minimum(length, count - TEAM * length), order, reduces):
                 yield TEAM * length + step
         else:
-            for step in counted(ceil_divide(count - TEAM, TEAMS)):
+            for step in counted(ceil_divide(count - TEAM, TEAMS), Order.FORWARD, reduces):
                 yield step * TEAMS + TEAM
 
     def loop(self, loop: ir.Loop) -> None:

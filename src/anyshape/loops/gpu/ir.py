@@ -82,6 +82,13 @@ def on_device(block: Sequence[Statement]) -> Iterator[Statement]:
             yield from on_device(statement.body)
 
 
+def needs_host(statement: Statement) -> bool:
+    """Whether it calls Python or a library on every path, so that no kernel can run it."""
+    return any(
+        isinstance(x, ir.Call) and not isinstance(x.target, Instruction) for x in on_device([statement])
+    )
+
+
 @dataclass(frozen=True)
 class Library:
     """A routine of the vendor's, which the host calls. Each array is an address and then its shape."""

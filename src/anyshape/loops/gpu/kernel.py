@@ -21,6 +21,7 @@ from .nests import is_parallel
 from .outline import Outside, outline
 from .placement import place_buffers
 from .probe import with_capacities
+from .sums import with_blocked_sums
 from .team import for_one_thread
 
 
@@ -49,7 +50,7 @@ def _kernel(function: Function, arguments: Arguments, strategy: Strategy, is_gri
         function = _checked(share(function, strategy, arguments), arguments)
     function = _checked(without_dead_code(map_to_threads(function, strategy.threads)), arguments)
     function, failures = for_one_thread(function, strategy.threads, arguments, by_item)
-    function = _checked(without_dead_code(function), arguments)
+    function = _checked(with_blocked_sums(without_dead_code(function)), arguments)
     function = _checked(without_dead_code(place_buffers(function, strategy.threads, arguments)), arguments)
     inside = list(ir.walk(function.body))
     buffers = [x.buffer for x in inside if isinstance(x, ir.Alloc) and x.buffer.position >= 0]

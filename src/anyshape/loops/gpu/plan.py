@@ -19,7 +19,7 @@ from ..flatten import flatten, merge_nests
 from ..fuse import fuse
 from ..ir import Buffer, Function, Space, Statement, Value
 from .cost import LARGE_TEAM, LAUNCH_COST, Cost
-from .ir import Level, free_values, has_checks, level_test, on_device, outer_accesses, written_by
+from .ir import Level, free_values, has_checks, level_test, needs_host, outer_accesses, written_by
 from .nests import is_parallel, nest_of
 from .numbers import Known, is_computable
 from .outline import Outside
@@ -28,10 +28,6 @@ from .sums import with_blocked_sums
 
 _COSTLIEST_RECOMPUTED = 24
 _ANY_SIZE = 10**6
-
-
-def _calls_python(statement: Statement) -> bool:
-    return any(isinstance(x, ir.Call) for x in on_device([statement]))
 
 
 def _is_wide(statement: Statement) -> bool:
@@ -159,7 +155,7 @@ class _Planner:
 
     def _compound(self, statement: Statement) -> None:
         self._require(*statement.operands)
-        is_choice = isinstance(statement, ir.Loop | ir.While) and not _calls_python(statement)
+        is_choice = isinstance(statement, ir.Loop | ir.While) and not needs_host(statement)
         inputs = list(self._deciding(statement)) if is_choice else []
         self._require(*inputs)
         self._flush()

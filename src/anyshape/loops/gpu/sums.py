@@ -10,6 +10,7 @@ from ..arithmetic import ceil_divide, maximum, minimum
 from ..builder import const, counted
 from ..ir import Buffer, Function, Order
 from ..rewrite import Rewriter
+from .ir import needs_host
 
 _BLOCK = 256
 
@@ -33,7 +34,7 @@ class SumBlocker(Rewriter):
     """Rewrites each sequential loop as one that declares no reductions."""
 
     def loop(self, loop: ir.Loop) -> None:
-        if loop.order in (Order.FORWARD, Order.BACKWARD):
+        if loop.order in (Order.FORWARD, Order.BACKWARD) or (loop.reduces and needs_host(loop)):
             return self.sequential(loop, Order.PARALLEL)
         super().loop(loop)
 
@@ -57,4 +58,5 @@ class SumBlocker(Rewriter):
 
 
 def with_blocked_sums(function: Function) -> Function:
-    return SumBlocker().run(function)
+    has_sums = any(isinstance(x, ir.Loop) and x.reduces for x in ir.walk(function.body))
+    return SumBlocker().run(function) if has_sums else function

@@ -94,7 +94,7 @@ class _Team(Rewriter):
             if isinstance(statement, ir.Loop) and is_spread(statement):
                 self._spread(statement)
             elif statement in self.sharing.by_leader:
-                for _ in self._apart(const(1), [statement], by_item=False):
+                for _ in self._apart(ir.Loop(THREAD, const(1), [statement])):
                     super().block([statement])
             else:
                 self.is_together = False
@@ -132,26 +132,27 @@ class _Team(Rewriter):
         self._barrier()
         return _fold(combine, collected, list(map(const, range(_COLLECTORS))))
 
-    def _positions(self, count: Value) -> Iterator[Value]:
+    def _positions(self, count: Value, reduces: dict[Buffer, str]) -> Iterator[Value]:
         if count.op == "const" and count.attr <= self.threads:
             with builder.when(count > THREAD) if count.attr < self.threads else contextlib.nullcontext():
                 yield THREAD
         else:
-            for step in counted(ceil_divide(count - THREAD, self.threads)):
+            for step in counted(ceil_divide(count - THREAD, self.threads), Order.FORWARD, reduces):
                 yield step * self.threads + THREAD
 
-    def _apart(self, count: Value, body: Sequence[Statement], by_item: bool) -> Iterator[Value]:
+    def _apart(self, loop: ir.Loop) -> Iterator[Value]:
         """The positions that this thread runs alone. If any thread fails, all leave afterwards."""
         self.is_together, outer = False, self.record
-        if not may_fail(body):
-            for position in self._positions(count):
-                with builder.attempt(const(-1)) if has_checks(body) else contextlib.nullcontext():
+        positions, by_item = self._positions(self.get(loop.extent), self.reduced(loop)), ranks_by_item(loop)
+        if not may_fail(loop.body):
+            for position in positions:
+                with builder.attempt(const(-1)) if has_checks(loop.body) else contextlib.nullcontext():
                     yield position
         else:
             record = self.record = Record()
             reached = builder.alloc(INT64, [1])
             builder.store(reached, (const(0),), const(0))
-            for position in self._positions(count):
+            for position in positions:
                 with builder.when(~record.has_failed | by_item), builder.attempt(const(-1)):
                     builder.store(reached, (const(0),), position)
                     yield position
@@ -169,7 +170,7 @@ class _Team(Rewriter):
 
     def _spread(self, loop: ir.Loop) -> None:
         with partial_results(self, loop.reduces, Order.FORWARD) as partials:
-            for position in self._apart(self.get(loop.extent), loop.body, ranks_by_item(loop)):
+            for position in self._apart(loop):
                 self.iteration(loop, position)
         before = self.pending
         for old, partial in partials.items():

@@ -20,7 +20,7 @@ from .device import Gpu, Memory
 
 _PTX_TARGETS = (90, 80, 70)
 """The driver compiles PTX for any later card."""
-_AMD_TARGETS = (
+AMD_TARGETS = (
     "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1101", "gfx1102", "gfx1150", "gfx1151",
     "gfx1200", "gfx1201",
 )  # fmt: skip
@@ -30,7 +30,7 @@ def _architecture(properties: dict[str, Any], is_amd: bool) -> str | None:
     if is_amd:
         # Code that names no feature, such as ":xnack-", runs with any setting of it.
         name = properties["gcnArchName"].decode().partition(":")[0]
-        return name if name in _AMD_TARGETS else None
+        return name if name in AMD_TARGETS else None
     capability = 10 * properties["major"] + properties["minor"]
     return next((f"sm_{target}" for target in _PTX_TARGETS if target <= capability), None)
 
@@ -73,18 +73,19 @@ class Card(Gpu):
         if self.architecture is None:
             raise RuntimeError(
                 f"anyshape cannot compile for the {self.device.device_kind}. It needs compute capability "
-                f"7.0 or later, or one of {', '.join(_AMD_TARGETS)}."
+                f"7.0 or later, or one of {', '.join(AMD_TARGETS)}."
             )
         return kernel_text(kernel, self.architecture)
 
     def _load(self, text: str) -> Any:
-        module = self.arrays.cuda.Module()
-        module.load(loadable(text, str(self.architecture)))
-        return module.get_function(ENTRY)
+        module, image = self.arrays.cuda.Module(), loadable(text, str(self.architecture))
+        module.load(image)
+        # The function keeps its module loaded. HIP does not promise to have copied the image.
+        return module.get_function(ENTRY), image
 
     def _start(self, entry: Any, kernel: Kernel, teams: int, packed: bytes, memory: Sequence[Memory]) -> None:
         # CuPy passes a NumPy array of one element by value, whatever the size of that element.
-        entry((teams,), (kernel.threads,), (np.frombuffer(packed, f"V{len(packed)}"),))
+        entry[0]((teams,), (kernel.threads,), (np.frombuffer(packed, f"V{len(packed)}"),))
 
 
 @functools.cache

@@ -11,6 +11,12 @@ class ConcretizationTypeError(TypeError):
     """Python asked for a value, or a size, that is known only at run time."""
 
 
+# JAX tells these apart by what Python asked for.
+TracerArrayConversionError = TracerBoolConversionError = TracerIntegerConversionError = (
+    ConcretizationTypeError
+)
+
+
 class UnexpectedTracerError(RuntimeError):
     """A traced value outlived the transform that made it."""
 

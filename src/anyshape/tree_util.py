@@ -172,21 +172,46 @@ def keystr(keys: KeyPath, *, simple: bool = False, separator: str = "") -> str:
     return separator.join(map(str, keys))
 
 
-def tree_flatten_with_path(tree: Any, is_leaf: _IsLeaf = None) -> tuple[list[tuple[KeyPath, Any]], PyTreeDef]:
+def _flatten_by_path(
+    tree: Any, is_leaf: Callable[[KeyPath, Any], bool], path: KeyPath
+) -> tuple[list[tuple[KeyPath, Any]], PyTreeDef]:
+    stops_here = is_leaf(path, tree)
+    children, node = tree_flatten_with_path(tree, lambda child: stops_here or child is not tree)
+    if node.is_leaf():
+        return [(path, tree)], node
+    branches = [_flatten_by_path(child, is_leaf, (*path, *step)) for step, child in children]
+    structures = (structure for _, structure in branches)
+    return [pair for pairs, _ in branches for pair in pairs], node.transform(None, lambda _: next(structures))
+
+
+def tree_flatten_with_path(
+    tree: Any, is_leaf: Callable[..., bool] | None = None, is_leaf_takes_path: bool = False
+) -> tuple[list[tuple[KeyPath, Any]], PyTreeDef]:
     """Each leaf with its path from the root, and the structure."""
+    if is_leaf and is_leaf_takes_path:
+        return _flatten_by_path(tree, is_leaf, ())
     leaves, structure = pytrees.flatten(tree, is_leaf)
     return [(tuple(map(_key, steps)), leaf) for steps, leaf in zip(structure.accessors(), leaves)], structure
 
 
-def tree_leaves_with_path(tree: Any, is_leaf: _IsLeaf = None) -> list[tuple[KeyPath, Any]]:
+def tree_leaves_with_path(
+    tree: Any, is_leaf: Callable[..., bool] | None = None, is_leaf_takes_path: bool = False
+) -> list[tuple[KeyPath, Any]]:
     """Each leaf with its path from the root."""
-    return tree_flatten_with_path(tree, is_leaf)[0]
+    return tree_flatten_with_path(tree, is_leaf, is_leaf_takes_path)[0]
 
 
-def tree_map_with_path(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: _IsLeaf = None) -> Any:
+def tree_map_with_path(
+    f: Callable[..., Any],
+    tree: Any,
+    *rest: Any,
+    is_leaf: Callable[..., bool] | None = None,
+    is_leaf_takes_path: bool = False,
+) -> Any:
     """`tree_map`, in which `f` first takes the path of the leaf."""
-    paths = (path for path, _ in tree_leaves_with_path(tree, is_leaf))
-    return tree_map(lambda *args: f(next(paths), *args), tree, *rest, is_leaf=is_leaf)
+    pairs, structure = tree_flatten_with_path(tree, is_leaf, is_leaf_takes_path)
+    others = map(structure.flatten_up_to, rest)
+    return structure.unflatten([f(*pair, *more) for pair, *more in zip(pairs, *others)])
 
 
 def register_pytree_node(

@@ -43,6 +43,12 @@ def pooled(x, size, stride, margins, fill, reduce):
 
 ROWS = [
     row(
+        "mul: out_dtype",
+        lambda i: lax.mul(i, i, out_dtype=int),
+        lambda i: i.astype(int) ** 2,
+        integers("n", 0, 99, np.int8),
+    ),
+    row(
         "rsqrt",
         lambda x: (
             lax.rsqrt(x),

@@ -11,12 +11,13 @@ from anyshape.core import Array, dtypes, pytrees
 from anyshape.core.values import SCALAR_KINDS
 from anyshape.numpy import _logic
 from anyshape.numpy._bits import reinterpret
+from anyshape.numpy._products import factors
 from anyshape.numpy._promotion import ArrayLike, DTypeLike, as_dtype, promote, promote_inexact
 from anyshape.numpy._ufunc import ufunc
 from anyshape.ops import arithmetic, choice, elementwise, transcendental
 from anyshape.ops.elementwise import FLOAT, INEXACT, INTEGER, NUMBER
 
-add, sub, mul, neg, rem, pow = xp.add, xp.subtract, xp.multiply, xp.negative, xp.fmod, xp.power
+add, sub, neg, rem, pow = xp.add, xp.subtract, xp.negative, xp.fmod, xp.power
 abs, sign, max, min, floor, ceil = xp.abs, xp.sign, xp.maximum, xp.minimum, xp.floor, xp.ceil
 sqrt, square, reciprocal, real, imag, conj = xp.sqrt, xp.square, xp.reciprocal, xp.real, xp.imag, xp.conj
 exp, expm1, log, log1p, sin, cos, tanh = xp.exp, xp.expm1, xp.log, xp.log1p, xp.sin, xp.cos, xp.tanh
@@ -32,8 +33,13 @@ class RoundingMethod(enum.IntEnum):
     TO_NEAREST_EVEN = 1
 
 
+def mul(x: ArrayLike, y: ArrayLike, *, out_dtype: DTypeLike = None) -> Array:
+    """`x * y`, worked out in `out_dtype` if that is given."""
+    return xp.multiply(*((x, y) if out_dtype is None else factors(x, y, dtype=out_dtype)))
+
+
 @ufunc(kinds=NUMBER)
-def div(x: Array, y: Array, /) -> Array:
+def div(x: Array, y: Array) -> Array:
     """`x / y`. For integers it rounds towards zero, as in C."""
     return x / y if dtypes.is_inexact(x.dtype) else (x - rem(x, y)) // y
 
@@ -44,13 +50,13 @@ def integer_pow(x: ArrayLike, y: int) -> Array:
 
 
 @ufunc(promote_inexact, INEXACT)
-def rsqrt(x: Array, /) -> Array:
+def rsqrt(x: Array) -> Array:
     """`1 / sqrt(x)`."""
     return 1 / arithmetic.sqrt(x)
 
 
 @ufunc(promote_inexact, FLOAT)
-def logistic(x: Array, /) -> Array:
+def logistic(x: Array) -> Array:
     """`1 / (1 + exp(-x))`."""
     return transcendental.logistic(x)
 
@@ -65,7 +71,7 @@ def round(x: ArrayLike, rounding_method: RoundingMethod = RoundingMethod.AWAY_FR
 
 
 @ufunc(promote_inexact, FLOAT)
-def complex(x: Array, y: Array, /) -> Array:
+def complex(x: Array, y: Array) -> Array:
     """The complex number with real part `x` and imaginary part `y`."""
     return elementwise.make_complex(x, y)
 
@@ -77,25 +83,25 @@ def _shift_right(x: Array, count: Array, kind: str) -> Array:
 
 
 @ufunc(kinds=INTEGER)
-def shift_right_arithmetic(x: Array, count: Array, /) -> Array:
+def shift_right_arithmetic(x: Array, count: Array) -> Array:
     """A shift that repeats the top bit."""
     return _shift_right(x, count, "i")
 
 
 @ufunc(kinds=INTEGER)
-def shift_right_logical(x: Array, count: Array, /) -> Array:
+def shift_right_logical(x: Array, count: Array) -> Array:
     """A shift that brings in zeros."""
     return _shift_right(x, count, "u")
 
 
 @ufunc(kinds=INTEGER)
-def population_count(x: Array, /) -> Array:
+def population_count(x: Array) -> Array:
     """The number of set bits."""
     return arithmetic.count_ones(x)
 
 
 @ufunc(kinds=INTEGER)
-def clz(x: Array, /) -> Array:
+def clz(x: Array) -> Array:
     """The number of zeros above the highest set bit."""
     for doubling in range((8 * x.dtype.itemsize).bit_length() - 1):
         x |= x >> 2**doubling

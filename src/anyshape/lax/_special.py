@@ -18,6 +18,6 @@ bessel_i0e, bessel_i1e = special.i0e, special.i1e
 
 
 @ufunc(promote_inexact, FLOAT)
-def igamma_grad_a(a: Array, x: Array, /) -> Array:
+def igamma_grad_a(a: Array, x: Array) -> Array:
     """The derivative of `igamma(a, x)` in `a`."""
     return ops.gamma.shape_slope(a, x)

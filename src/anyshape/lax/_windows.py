@@ -7,16 +7,25 @@ from typing import Any
 
 from anyshape import dims
 from anyshape import numpy as xp
-from anyshape.core import Array, as_axes
+from anyshape.core import Array, as_axes, pytrees
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
+from anyshape.numpy._joining import one_shape
 from anyshape.numpy._promotion import ArrayLike, as_dtype, promote_inexact
 from anyshape.ops import indexmap, reduction
 
 from ._control import scan
+from ._elementwise import mul
 from ._structure import collapse, pad
 
 _Combine = Callable[[Any, Any], Any]
+_COMMUTING: dict[Any, str] = {
+    xp.add: "sum",
+    xp.multiply: "prod",
+    mul: "prod",
+    xp.maximum: "max",
+    xp.minimum: "min",
+}
 
 
 def margins(size: Dim, span: int, stride: int, padding: str) -> tuple[Dim, Dim]:
@@ -50,29 +59,37 @@ def reduce_window(
         )
     spans = [(size - 1) * gap + 1 for size, gap in zip(window_dimensions, gaps)]
     if isinstance(padding, str):
-        padding = [margins(*axis, padding) for axis in zip(x.shape, spans, strides)]
+        padding = [margins(*axis, padding.upper()) for axis in zip(x.shape, spans, strides)]
     x = pad(x, start, [(*ends, spread - 1) for ends, spread in zip(padding, spreads, strict=True)])
     shape = [
         dims.positive((size - span) // stride + 1) for size, span, stride in zip(x.shape, spans, strides)
     ]
-    corners = itertools.product(*(range(0, span, gap) for span, gap in zip(spans, gaps)))
-    shifted = (indexmap.strided_slice(x, corner, shape, strides) for corner in corners)
-    return functools.reduce(computation, shifted, start)
+    # The window of a function that is known to commute is folded an axis at a time: a sum of sizes in place
+    # of their product.
+    is_separable = computation in _COMMUTING
+    for axes in [[axis] for axis in range(x.ndim)] if is_separable else [range(x.ndim)]:
+        only = lambda values, others, axes=axes: [
+            (values if k in axes else others)[k] for k in range(len(shape))
+        ]
+        corners = itertools.product(*map(range, [0] * x.ndim, only(spans, [1] * x.ndim), gaps))
+        parts = [
+            indexmap.strided_slice(x, at, only(shape, x.shape), only(strides, [1] * x.ndim)) for at in corners
+        ]
+        x = functools.reduce(computation, parts)
+    return xp.asarray(computation(start, x))
 
 
-def reduce(
-    operands: ArrayLike, init_values: ArrayLike, computation: _Combine, dimensions: Sequence[int]
-) -> Array:
-    """The elementwise `computation`, folded over the axes `dimensions` of one array from `init_values`."""
-    x = xp.asarray(operands)
-    axes, start = as_axes(dimensions, x.ndim), as_dtype(init_values, x.dtype)
-    known: dict[Any, str] = {xp.add: "sum", xp.multiply: "prod", xp.maximum: "max", xp.minimum: "min"}
-    if computation in known and x.dtype.kind != "b":
-        return xp.asarray(computation(start, reduction.reduce(x, known[computation], axes)))
-    rows = collapse(xp.moveaxis(x, axes, range(len(axes))), 0, len(axes))
-    first = xp.full(rows.shape[1:], start)
-    result: Array = scan(lambda total, row: (computation(total, row), None), first, rows)[0]
-    return result
+def reduce(operands: Any, init_values: Any, computation: _Combine, dimensions: Sequence[int]) -> Any:
+    """The elementwise `computation`, folded over the axes `dimensions` of a pytree from `init_values`."""
+    leaves, structure = pytrees.flatten(operands)
+    arrays = one_shape("reduce", [xp.asarray(leaf) for leaf in leaves])
+    starts = [as_dtype(start, x.dtype) for start, x in zip(structure.flatten_up_to(init_values), arrays)]
+    axes = as_axes(dimensions, arrays[0].ndim)
+    if computation in _COMMUTING and arrays[0].dtype.kind != "b":
+        return computation(starts[0], reduction.reduce(arrays[0], _COMMUTING[computation], axes))
+    rows = [collapse(xp.moveaxis(x, axes, range(len(axes))), 0, len(axes)) for x in arrays]
+    first = structure.unflatten([xp.full(rows[0].shape[1:], start) for start in starts])
+    return scan(lambda total, row: (computation(total, row), None), first, structure.unflatten(rows))[0]
 
 
 def cumlogsumexp(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:

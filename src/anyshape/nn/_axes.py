@@ -55,9 +55,10 @@ def glu(x: ArrayLike, axis: int = -1) -> Array:
 def one_hot(x: ArrayLike, num_classes: Dim, *, dtype: DTypeLike | None = None, axis: int = -1) -> Array:
     """A new `axis` of `num_classes` zeros, with a 1 at `x`. A class out of range gives only zeros."""
     x = xp.asarray(x)
-    if x.dtype.kind not in "biu":
-        raise TypeError(f"one_hot needs integer classes, not {dtypes.describe(x.dtype)}.")
+    if x.dtype.kind not in "biuf":
+        raise TypeError(f"one_hot needs real classes, not {dtypes.describe(x.dtype)}.")
+    x = convert(x, dtypes.FLOAT64 if x.dtype.kind == "f" else dtypes.INT64)
     axis = as_axis(axis, x.ndim + 1)
     shape = as_shape((*x.shape[:axis], num_classes, *x.shape[axis:]))
-    classes = broadcast(convert(x, dtypes.INT64), shape, [k for k in range(len(shape)) if k != axis])
+    classes = broadcast(x, shape, [k for k in range(len(shape)) if k != axis])
     return convert(classes == iota(shape, axis), dtype_or(dtype))

@@ -20,9 +20,7 @@ def gcd(x: Array, y: Array, /) -> Array:
     if is_eager(x):
         return Concrete(np.asarray(np.gcd(x.concrete("gcd"), y.concrete("gcd"))), x.weak_type and y.weak_type)
     euclid = lambda pair: (where(pair[1] == 0, *pair), pair[0] % pair[1])
-    divisor: Array = while_loop(lambda pair: _reductions.any(pair[1]), euclid, tuple(broadcast_arrays(x, y)))[
-        0
-    ]
+    divisor: Array = while_loop(lambda pair: _reductions.any(pair[1]), euclid, broadcast_arrays(x, y))[0]
     return abs(divisor)
 
 

@@ -31,14 +31,16 @@ def _first_two_swapped(arrays: list[Array]) -> list[Array]:
     return [*arrays[1::-1], *arrays[2:]]
 
 
-def meshgrid(*xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> list[Array]:
+def meshgrid(
+    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[Array, ...]:
     """The coordinates of the grid that the vectors span. With "xy", the first varies along a row."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
     lines = [ravel(x) for x in xi]
     if indexing == "ij":
-        return _spread(lines, sparse)
-    return _first_two_swapped(_spread(_first_two_swapped(lines), sparse))
+        return tuple(_spread(lines, sparse))
+    return tuple(_first_two_swapped(_spread(_first_two_swapped(lines), sparse)))
 
 
 def indices(dimensions: Sequence[Dim], dtype: DTypeLike = None, sparse: bool = False) -> Any:

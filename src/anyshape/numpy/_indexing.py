@@ -1,5 +1,6 @@
 """`x[index]`. Every position is checked or clipped before it is used."""
 
+import enum
 import functools
 import operator
 from collections.abc import Iterable
@@ -17,6 +18,15 @@ from ._index import Selection, entries_of, resolve
 from ._promotion import ArrayLike, as_dtype
 from ._shape import with_size
 from ._ufunc import is_eager
+
+
+class GatherScatterMode(enum.StrEnum):
+    """The modes of `x.at[index]` as constants. Each is the string of the same meaning."""
+
+    CLIP = "clip"
+    FILL_OR_DROP = "fill"
+    PROMISE_IN_BOUNDS = "promise_in_bounds"
+
 
 _MODES = {
     None: "raise",

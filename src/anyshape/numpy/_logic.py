@@ -14,37 +14,50 @@ from ._promotion import ArrayLike, as_dtype, operand, promote, promote_inexact, 
 from ._ufunc import ufunc
 
 
-@ufunc()
+def _comparable(x: ArrayLike, y: ArrayLike) -> list[Array]:
+    """A Python integer may lie outside the range of the array that it is compared with."""
+    try:
+        return promote(x, y)
+    except OverflowError:
+        if type(x) is type(y):
+            raise
+        # Far enough from every value of the array that rounding changes no answer.
+        return [
+            as_dtype(2.0**65 * (1 if v > 0 else -1) if type(v) is int else v, dtypes.FLOAT64) for v in (x, y)
+        ]
+
+
+@ufunc(_comparable)
 def equal(x: Array, y: Array, /) -> Array:
     """`x == y`."""
     return arithmetic.eq(x, y)
 
 
-@ufunc()
+@ufunc(_comparable)
 def not_equal(x: Array, y: Array, /) -> Array:
     """`x != y`."""
     return arithmetic.ne(x, y)
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(_comparable, ORDERED)
 def less(x: Array, y: Array, /) -> Array:
     """`x < y`."""
     return arithmetic.lt(x, y)
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(_comparable, ORDERED)
 def less_equal(x: Array, y: Array, /) -> Array:
     """`x <= y`."""
     return arithmetic.le(x, y)
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(_comparable, ORDERED)
 def greater(x: Array, y: Array, /) -> Array:
     """`x > y`."""
     return arithmetic.lt(y, x)
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(_comparable, ORDERED)
 def greater_equal(x: Array, y: Array, /) -> Array:
     """`x >= y`."""
     return arithmetic.le(y, x)

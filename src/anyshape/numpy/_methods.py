@@ -37,7 +37,7 @@ _RENAMED = {
 }  # fmt: skip
 _PROPERTIES = {"T": "transpose", "mT": "matrix_transpose", "real": "real", "imag": "imag"}
 _FUNCTIONS = """
-    all any argmax argmin argpartition argsort astype choose clip conj conjugate copy cumprod cumsum diagonal
+    all any argmax argmin argpartition argsort choose clip conj conjugate copy cumprod cumsum diagonal
     dot max mean min nonzero prod ptp ravel repeat round searchsorted sort squeeze std sum swapaxes take trace
     var
 """
@@ -87,6 +87,7 @@ def attach(functions: Mapping[str, Any]) -> None:
         "__getitem__": getitem,
         "compress": lambda x, condition, *args, **options: compress(condition, x, *args, **options),
         "__contains__": lambda x, value: bool((x == value).any()),
+        "astype": lambda x, dtype, copy=False, device=None: astype(x, dtype, device=device),
         "view": view,
         "reshape": _reshape,
         "transpose": _transpose,

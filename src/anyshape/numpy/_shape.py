@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from anyshape.core import Array, as_axes, as_axis, as_shape, as_size, require
 from anyshape.dims import Dim, Shape
 from anyshape.errors import ShapeError
@@ -116,7 +118,7 @@ def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Seque
 def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
     """`a` with new axes of size 1, at the positions `axis` of the result."""
     x = operand(a)
-    rank = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
+    rank = x.ndim + (np.size(axis) if is_sequence(axis) else 1)
     added, sizes = as_axes(axis, rank), iter(x.shape)
     return indexmap.reshape(x, [1 if k in added else next(sizes) for k in range(rank)])
 
@@ -141,7 +143,7 @@ def _at_least(arrays: Sequence[ArrayLike], added_by_rank: Sequence[Sequence[int]
         expand_dims(x, added_by_rank[x.ndim]) if x.ndim < len(added_by_rank) else x
         for x in map(operand, arrays)
     ]
-    return results[0] if len(results) == 1 else results
+    return results[0] if len(results) == 1 else tuple(results)
 
 
 def atleast_1d(*arys: ArrayLike) -> Any:
@@ -180,9 +182,9 @@ def broadcast_to(array: ArrayLike, shape: ShapeLike) -> Array:
     return conform.broadcast_to(x, sizes, f"Cannot broadcast {x.shape} to {sizes}")
 
 
-def broadcast_arrays(*args: ArrayLike) -> list[Array]:
+def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
     """The arrays, broadcast to one shape."""
-    return conform.broadcast_together("broadcast_arrays", [operand(x) for x in args])
+    return tuple(conform.broadcast_together("broadcast_arrays", [operand(x) for x in args]))
 
 
 def flip(m: ArrayLike, axis: Axes = None) -> Array:

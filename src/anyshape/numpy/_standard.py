@@ -13,7 +13,7 @@ from anyshape.core.values import MOST_AXES
 
 from ._dtypes import isdtype
 
-__array_api_version__ = "2024.12"
+__array_api_version__ = "2025.12"
 _DLPACK_CPU = 1
 
 
@@ -27,8 +27,8 @@ class __array_namespace_info__:
     def default_device(self) -> Device:
         return CPU
 
-    def devices(self) -> list[Device]:
-        return devices()
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(devices())
 
     def default_dtypes(self, *, device: Any = None) -> dict[str, DType]:
         gpu_named(device or CPU)
@@ -42,7 +42,7 @@ class __array_namespace_info__:
 
 
 def _namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
-    if api_version not in (None, "2021.12", "2022.12", "2023.12", __array_api_version__):
+    if api_version not in (None, "2021.12", "2022.12", "2023.12", "2024.12", __array_api_version__):
         raise ValueError(
             f"anyshape follows the array API up to {__array_api_version__}, not {api_version!r}."
         )
@@ -63,5 +63,6 @@ MEMBERS: dict[str, Any] = {
     "__dlpack__": _dlpack,
     "__dlpack_device__": lambda x: (_DLPACK_CPU, 0),
     "device": property(device_of),
+    "devices": lambda x: {device_of(x)},
     "to_device": _to_device,
 }

@@ -1,6 +1,7 @@
 """The factory of every elementwise function: it promotes, broadcasts, and keeps eager calls short."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, overload
 
@@ -79,6 +80,14 @@ def _find_shortcut(prepare: _Prepare, body: _Body, args: Sequence[Any]) -> _Shor
     return _Shortcut(compute, casts, used != given, result.type.dtype, result.type.weak)
 
 
+def _by_position(body: _Body, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+    """`accuracy` is a hint: each function has one kernel."""
+    if keywords.pop("out", None) is not None or keywords.pop("where", None) is not None:
+        raise TypeError(f"Arrays are immutable, so {body.__name__} takes no out or where. Use its result.")
+    keywords.pop("accuracy", None)
+    return inspect.signature(body).bind(*args, **keywords).args
+
+
 def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
     """Make a public function from a body whose operands have one shape, or are scalars.
 
@@ -116,12 +125,14 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
                 shortcut = shortcuts[key] = _find_shortcut(operands, body, args)
             try:
                 return quietly(shortcut.run, values) if shortcut else None
-            except ValueError:  # The general path words the error.
+            except (ValueError, OverflowError):  # The general path words the error, or avoids it.
                 return None
 
         @functools.wraps(body)
-        def function(*args: ArrayLike) -> Array:
+        def function(*args: ArrayLike, **keywords: Any) -> Array:
             try:
+                if keywords:
+                    args = _by_position(body, args, keywords)
                 if state.trace is EAGER and (result := eagerly(args)) is not None:
                     return result
                 if Ragged in map(type, args):

@@ -42,6 +42,7 @@ def _segment_reduction(combine: str, noun: str) -> _SegmentReduction:
         if mode not in (None, "drop", "fill", "clip", "promise_in_bounds"):
             raise ValueError(f"The mode of {name} must be 'drop' or 'clip', not {mode!r}.")
         problem = f"{name} needs an id for each row of data, but has {ids.shape} for {x.shape}"
+        x = x if x.shape else indexmap.broadcast(x, ids.shape)
         if ids.ndim > x.ndim:
             raise ShapeError(f"{problem}.")
         ids = cast_shape(ids, x.shape[: ids.ndim], problem)

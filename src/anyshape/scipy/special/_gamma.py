@@ -16,30 +16,30 @@ from anyshape.ops.elementwise import FLOAT
 
 
 @ufunc(promote_inexact, FLOAT)
-def gamma(x: Array, /) -> Array:
+def gamma(x: Array) -> Array:
     """The gamma function."""
     return ops.gamma.gamma(x)
 
 
 @ufunc(promote_inexact, FLOAT)
-def gammaln(x: Array, /) -> Array:
+def gammaln(x: Array) -> Array:
     """`log(abs(gamma(x)))`."""
     return ops.gamma.gammaln(x)
 
 
 @ufunc(promote_inexact, FLOAT)
-def gammasgn(x: Array, /) -> Array:
+def gammasgn(x: Array) -> Array:
     """The sign of `gamma(x)`."""
     return ops.gamma.gammasgn(x)
 
 
 @ufunc(promote_inexact, FLOAT)
-def digamma(x: Array, /) -> Array:
+def digamma(x: Array) -> Array:
     """The derivative of `gammaln`."""
     return ops.gamma.digamma(x)
 
 
-def polygamma(n: ArrayLike, x: ArrayLike, /) -> Array:
+def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     """The derivative of `digamma` whose order is the integer `n`."""
     (x,) = promote_inexact(x)
     if isinstance(n, int) and n in (0, 1):
@@ -59,45 +59,45 @@ def multigammaln(a: ArrayLike, d: int) -> Array:
     return where(a > (d - 1) / 2, total + d * (d - 1) / 4 * math.log(math.pi), np.nan)
 
 
-def factorial(n: ArrayLike, /) -> Array:
+def factorial(n: ArrayLike) -> Array:
     """`gamma(n + 1)` as a float, and 0 for a negative `n`."""
     (n,) = promote_inexact(n)
     return where(n < 0, 0, gamma(n + 1))
 
 
 @ufunc(promote_inexact, FLOAT)
-def betaln(a: Array, b: Array, /) -> Array:
+def betaln(a: Array, b: Array) -> Array:
     """`log(abs(beta(a, b)))`, accurate for large arguments too."""
     return ops.gamma.betaln(a, b)
 
 
 @ufunc(promote_inexact, FLOAT)
-def beta(a: Array, b: Array, /) -> Array:
+def beta(a: Array, b: Array) -> Array:
     """`gamma(a) * gamma(b) / gamma(a + b)`."""
     magnitude = xp.exp(betaln(a, b))
     return where(gammasgn(a) * gammasgn(b) * gammasgn(a + b) < 0, -magnitude, magnitude)
 
 
 @ufunc(promote_inexact, FLOAT)
-def gammainc(a: Array, x: Array, /) -> Array:
+def gammainc(a: Array, x: Array) -> Array:
     """The regularised lower incomplete gamma function: the distribution function of shape `a`."""
     return ops.gamma.gammainc(a, x, upper=False)
 
 
 @ufunc(promote_inexact, FLOAT)
-def gammaincc(a: Array, x: Array, /) -> Array:
+def gammaincc(a: Array, x: Array) -> Array:
     """`1 - gammainc(a, x)`, accurate in the tail."""
     return ops.gamma.gammainc(a, x, upper=True)
 
 
 @ufunc(promote_inexact, FLOAT)
-def betainc(a: Array, b: Array, x: Array, /) -> Array:
+def betainc(a: Array, b: Array, x: Array) -> Array:
     """The regularised incomplete beta function: the distribution function of shapes `a` and `b`."""
     return ops.gamma.betainc(a, b, x)
 
 
 @ufunc(promote_inexact, FLOAT)
-def zeta(x: Array, q: Array, /) -> Array:
+def zeta(x: Array, q: Array) -> Array:
     """The Hurwitz zeta function, `sum((q + k) ** -x)` over `k >= 0`, for `x > 1`."""
     return ops.gamma.zeta(x, q, order=0)
 

@@ -114,3 +114,22 @@ def test_sizes_that_must_agree_are_checked_when_the_program_runs(f):
 def test_einsum_multiplies_in_a_cheap_order():
     program = ax.make_ir(lambda a, b, v: xp.einsum("ij,jk,k->i", a, b, v))(*[np.ones((9, 9))] * 2, np.ones(9))
     assert [equation.outputs[0].type.shape for equation in program.equations] == [(9,), (9,)]
+
+
+def test_elementwise_functions_take_the_keywords_of_jax():
+    assert ax.scipy.special.xlogy(y=1.0, x=2.0) == ax.lax.log1p(0.0, accuracy=None) == xp.add(0, 0, out=None)
+    with pytest.raises(TypeError, match="immutable"):
+        xp.add(X, X, out=X)
+
+
+def test_a_python_integer_of_any_size_can_be_compared():
+    small = xp.asarray([0, 255], xp.uint8)
+    for run in (lambda f: f, ax.jit):
+        compared = run(lambda x: [x < 256, x > -1, x != 2**70, x.astype(int) >= -(2**70)])(small)
+        assert np.all(compared)
+
+
+def test_arange_takes_the_dtype_of_its_bounds():
+    assert xp.arange(xp.float32(0.5), 3).dtype == np.float32
+    assert xp.arange(xp.int32(3)).dtype == np.int32
+    assert xp.expand_dims(xp.arange(3), np.array([0, 2])).shape == (1, 3, 1)

@@ -108,3 +108,14 @@ def test_ravel_pytree_at_run_time_sizes():
 
     first, second = ax.jit(swap, shapes=["n", "m"])(np.arange(1), np.arange(1, 4))
     assert (first.tolist(), second.tolist()) == ([3], [2, 1, 0])
+
+
+def test_is_leaf_can_take_the_path():
+    tree, stops = (
+        {"a": [1, [2]], "b": [3]},
+        lambda path, _: ax.tree_util.keystr(path) in ("['b']", "['a'][1]"),
+    )
+    named = ax.tree.map_with_path(
+        lambda path, x: (len(path), x), tree, is_leaf=stops, is_leaf_takes_path=True
+    )
+    assert named == {"a": [(2, 1), (2, [2])], "b": (1, [3])}

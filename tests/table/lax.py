@@ -43,6 +43,12 @@ def pooled(x, size, stride, margins, fill, reduce):
 
 ROWS = [
     row(
+        "reduce: trees",
+        lambda x: lax.reduce((x, x), (0.0, 1.0), lambda a, b: (a[0] + b[0], a[1] * b[1]), [0]),
+        lambda x: (x.sum(0), x.prod(0)),
+        reals("n, m"),
+    ),
+    row(
         "mul: out_dtype",
         lambda i: lax.mul(i, i, out_dtype=int),
         lambda i: i.astype(int) ** 2,

@@ -53,10 +53,12 @@ SHORT = 16
 def ordered_integer(x: Value) -> Value:
     """An int64 that sorts as `x` does. NaN comes last, and the two zeros tie."""
     if x.dtype.kind != "f":
-        return convert(x ^ (_HIGHEST + 1) if x.dtype == UINT64 else x, INT64)
-    x = convert(x, FLOAT64)
-    magnitude = bitcast(abs(x), INT64)
-    return select(is_nan(x), _HIGHEST, select(x < 0, -magnitude, magnitude))
+        key: Value = convert(x ^ (_HIGHEST + 1) if x.dtype == UINT64 else x, INT64)
+    else:
+        x = convert(x, FLOAT64)
+        magnitude = bitcast(abs(x), INT64)
+        key = select(is_nan(x), _HIGHEST, select(x < 0, -magnitude, magnitude))
+    return key
 
 
 def _as_float(key: Value) -> Value:
@@ -157,23 +159,27 @@ def _sort_span(records: Records, first: Value, end: Value, is_float: Value) -> N
         depth.value -= 1
 
 
+def _part(number: Value, length: int, count: Value) -> tuple[Value, Value]:
+    """The start and the end of one of the parts of `length` into which `count` elements fall."""
+    return number * length, number * length + minimum(count - number * length, length)
+
+
 def _cut(source: Records, target: Records, count: Value, ends: View, is_float: Value) -> None:
     """Spread the records over as many spans as there are `ends`, which it fills."""
     (spans,), chunks = ends.shape, ceil_divide(count, _CHUNK)
     span_of, _ = _bins_of(source.keys, const(0), count, spans, is_float)
     places, total = array(INT64, [chunks, spans]), variable(0)
-    members = lambda chunk: loop(chunk * _CHUNK, chunk * _CHUNK + minimum(count - chunk * _CHUNK, _CHUNK))
     for chunk in parallel(chunks, lanes=1):
         for span in parallel(spans):
             places[chunk, span] = 0
-        for i in members(chunk):
+        for i in loop(*_part(chunk, _CHUNK, count)):
             _take_place(places.item(chunk), span_of[i])
     for span in loop(spans):
         for chunk in loop(chunks):
             places[chunk, span], total.value = total.value, total.value + places[chunk, span]
         ends[span] = total.value
     for chunk in parallel(chunks, lanes=1):
-        for i in members(chunk):
+        for i in loop(*_part(chunk, _CHUNK, count)):
             target.copy(_take_place(places.item(chunk), span_of[i]), source, i)
 
 
@@ -215,12 +221,11 @@ def _candidates(key: _Key, count: Value, wanted: Value, source: Records) -> Valu
     minima, so no higher key is wanted.
     """
     blocks = ceil_divide(count, _BLOCK)
-    members = lambda block: (block * _BLOCK, minimum(count - block * _BLOCK, _BLOCK))
     minima, limit, found = array(INT64, [blocks]), variable(~_HIGHEST), variable(0)
     for block in parallel(blocks, lanes=1):
-        (start, length), lowest = members(block), variable(_HIGHEST)
-        for i in parallel(length, reduces=[lowest], combine="min", lanes=8):
-            lowest.update((), key(start + i), "min")
+        lowest = variable(_HIGHEST)
+        for i in parallel(*_part(block, _BLOCK, count), reduces=[lowest], combine="min", lanes=8):
+            lowest.update((), key(i), "min")
         minima[block] = lowest.value
     for group in loop(wanted):
         lowest = variable(_HIGHEST)
@@ -229,10 +234,10 @@ def _candidates(key: _Key, count: Value, wanted: Value, source: Records) -> Valu
         limit.update((), lowest.value, "max")
     for block in loop(blocks):
         with when(minima[block] <= limit.value):
-            (start, length), keys = members(block), array(INT64, [_BLOCK])
-            for i in parallel(length, lanes=4):
+            (start, end), keys = _part(block, _BLOCK, count), array(INT64, [_BLOCK])
+            for i in parallel(end - start, lanes=4):
                 keys[i] = key(start + i)
-            for i in loop(length):
+            for i in loop(end - start):
                 source.keys[found.value], source.positions[found.value] = keys[i], start + i
                 found.value += convert(keys[i] <= limit.value, INT64)
     result: Value = found.value

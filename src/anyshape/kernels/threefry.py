@@ -27,4 +27,5 @@ def threefry(key: Value, counter: Value) -> Value:
             x = x + y
             y = (y << rotation | y >> (32 - rotation)) ^ x
         x, y = x + schedule[group % 3], y + (schedule[(group + 1) % 3] + group)
-    return convert(x, UINT64) << 32 | convert(y, UINT64)
+    bits: Value = convert(x, UINT64) << 32 | convert(y, UINT64)
+    return bits

@@ -83,7 +83,7 @@ def custom_linear_solve(
     b, types = structure.unflatten(arrays), [x.type for x in arrays]
     vecmat = matvec if symmetric else lambda y: linear_transpose(matvec, b)(y)[0]
     transpose_solve = solve if symmetric and transpose_solve is None else transpose_solve
-    without_aux = (lambda solved: solved[0]) if has_aux else (lambda solved: solved)
+    without_aux: Function = (lambda solved: solved[0]) if has_aux else (lambda solved: solved)
     functions = {"matvec": matvec, "solve": lambda y: without_aux(solve(matvec, y))}
     if transpose_solve:
         functions["transposed"] = lambda y: without_aux(transpose_solve(vecmat, y))

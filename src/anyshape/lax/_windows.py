@@ -28,7 +28,7 @@ _COMMUTING: dict[Any, str] = {
 }
 
 
-def margins(size: Dim, span: int, stride: int, padding: str) -> tuple[Dim, Dim]:
+def margins(size: Dim, span: Dim, stride: int, padding: str) -> tuple[Dim, Dim]:
     if padding == "VALID":
         return 0, 0
     if padding not in ("SAME", "SAME_LOWER"):
@@ -64,18 +64,13 @@ def reduce_window(
     shape = [
         dims.positive((size - span) // stride + 1) for size, span, stride in zip(x.shape, spans, strides)
     ]
-    # The window of a function that is known to commute is folded an axis at a time: a sum of sizes in place
-    # of their product.
-    is_separable = computation in _COMMUTING
-    for axes in [[axis] for axis in range(x.ndim)] if is_separable else [range(x.ndim)]:
-        only = lambda values, others, axes=axes: [
-            (values if k in axes else others)[k] for k in range(len(shape))
-        ]
-        corners = itertools.product(*map(range, [0] * x.ndim, only(spans, [1] * x.ndim), gaps))
-        parts = [
-            indexmap.strided_slice(x, at, only(shape, x.shape), only(strides, [1] * x.ndim)) for at in corners
-        ]
-        x = functools.reduce(computation, parts)
+    # Folding an axis at a time takes the sum of the window's sizes in place of their product.
+    for axes in [[axis] for axis in range(x.ndim)] if computation in _COMMUTING else [list(range(x.ndim))]:
+        offsets = [range(0, spans[k] if k in axes else 1, gaps[k]) for k in range(x.ndim)]
+        sizes = [shape[k] if k in axes else x.shape[k] for k in range(x.ndim)]
+        steps = [strides[k] if k in axes else 1 for k in range(x.ndim)]
+        shifted = [indexmap.strided_slice(x, corner, sizes, steps) for corner in itertools.product(*offsets)]
+        x = functools.reduce(computation, shifted)
     return xp.asarray(computation(start, x))
 
 

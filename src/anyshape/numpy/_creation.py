@@ -25,7 +25,7 @@ from anyshape.ops import indexmap
 from anyshape.ops.choice import convert, where
 from anyshape.ops.conform import broadcast_to, broadcast_together
 
-from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, promote_inexact
+from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, promote, promote_inexact
 
 ShapeLike = Any
 
@@ -204,7 +204,9 @@ def arange(
         values = convert(values, dtypes.FLOAT64)
     values = values if stride == 1 else values * stride
     values = values if first == 0 else values + first
-    return asarray(values, dtype_or(dtype, int if is_whole else float), device=device)
+    typed = [operand(x) for x in (*given, step) if isinstance(x, Array | np.ndarray | np.generic)]
+    natural = promote(*typed, 0 if is_whole else 0.0)[0].dtype
+    return asarray(values, dtype_or(dtype, natural), device=device)
 
 
 def linspace(

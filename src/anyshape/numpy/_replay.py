@@ -30,7 +30,9 @@ def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[...
 
     program, source = stage_closed(of_arrays, [x.type for x in args if type(x) is Concrete]), Source()
     names = {var: source.fresh() for var in program.inputs}
-    name = lambda atom: names[atom] if isinstance(atom, Var) else source.constant(atom.data)
+    name: Callable[[Any], str] = lambda atom: (
+        names[atom] if isinstance(atom, Var) else source.constant(atom.data)
+    )
     for equation in program.equations:
         primitive = equation.primitive
         if equation.effect or primitive.multiple_results or type(primitive).run is not Primitive.run:

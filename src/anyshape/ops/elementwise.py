@@ -42,7 +42,7 @@ class Elementwise(Primitive):
         result: Callable[[DType], DType] | None = None,
         is_cheap: bool = False,
     ) -> None:
-        """`result` gives the dtype where it is not the operands'. What `is_cheap` is recomputed, not stored."""
+        """`result` gives the dtype if it is not the operands'. What `is_cheap` is recomputed, not stored."""
         super().__init__(name)
         self.kinds, self.eager, self.slopes, self.result, self.is_cheap = (
             kinds,
@@ -192,7 +192,7 @@ real: Linear = Linear("real", "c", np.real, [lambda c: make_complex(c, indexmap.
 imag: Linear = Linear(
     "imag", "c", np.imag, [lambda c: make_complex(indexmap.zeros(c), neg(c))], dtypes.real_of
 )
-make_complex = Linear("complex", FLOAT, _complex, [real, lambda c: neg(imag(c))], dtypes.complex_of)
+make_complex: Linear = Linear("complex", FLOAT, _complex, [real, lambda c: neg(imag(c))], dtypes.complex_of)
 
 stop_gradient = unary("stop_gradient", ANY, lambda x: x, is_cheap=True)
 

@@ -80,7 +80,8 @@ class _Slice(IndexMap):
         return x.with_shape(shape)
 
     def compute(self, x: Data, *, starts: Any, shape: Any, steps: tuple[int, ...]) -> Data:
-        return x[numpy_slices(starts, shape, steps)]
+        window: Data = x[numpy_slices(starts, shape, steps)]
+        return window
 
     def transpose(
         self, cotangent: Array, x: ArrayType, *, starts: Shape, shape: Shape, steps: tuple[int, ...]

@@ -6,7 +6,7 @@ from anyshape.core import Array, as_array, as_shape, dtypes
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 
-from . import indexing, indexmap, reduction
+from . import indexing, indexmap
 from .choice import where
 from .conform import cast_shape
 
@@ -52,13 +52,11 @@ def _segment_reduction(combine: str, noun: str) -> _SegmentReduction:
         # The rows that are dropped go to one spare segment.
         kept = indexing.clipped_index(ids, count, 0) if mode == "clip" else ids
         kept = where((kept >= 0) & (kept < count), kept, count)
-        empty = indexmap.full(
-            (count + 1, *x.shape[ids.ndim :]), reduction.identity(combine, x.dtype), x.dtype
-        )
+        empty = indexmap.full((count + 1, *x.shape[ids.ndim :]), dtypes.identity(combine, x.dtype), x.dtype)
         return indexmap.slice_axis(indexing.scatter(empty, [kept], x, combine), 0, 0, count)
 
     reduce_segments.__name__ = reduce_segments.__qualname__ = name
-    reduce_segments.__doc__ = f"""For each id below `num_segments`, the {noun} of the rows of `data` that have it.
+    reduce_segments.__doc__ = f"""The {noun} of the rows of `data` that have each id.
 
     A row whose id is out of range is dropped, unless `mode` is "clip". Under `jit` and `vmap`, `num_segments`
     must be given; it may be a run-time size. The other arguments are hints that have no effect.

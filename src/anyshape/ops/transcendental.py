@@ -98,7 +98,9 @@ cosh: Elementwise = unary("cosh", INEXACT, np.cosh, lambda x, y: sinh(x))
 tanh: Elementwise = unary(
     "tanh", INEXACT, np.tanh, lambda x, y: tanh_slope(x) if x.dtype.kind == "f" else (1 - y) * (1 + y)
 )
-tanh_slope = unary("tanh_slope", FLOAT, lambda x: np.square(1 / np.cosh(x)), lambda x, y: -2 * tanh(x) * y)
+tanh_slope: Elementwise = unary(
+    "tanh_slope", FLOAT, lambda x: np.square(1 / np.cosh(x)), lambda x, y: -2 * tanh(x) * y
+)
 arcsinh = unary("arcsinh", INEXACT, np.arcsinh, _arcsinh_slope)
 arccosh = unary("arccosh", INEXACT, np.arccosh, lambda x, y: 1 / (sqrt(x - 1) * sqrt(x + 1)))
 arctanh = unary("arctanh", INEXACT, np.arctanh, lambda x, y: 1 / _one_minus_square(x))

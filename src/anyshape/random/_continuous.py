@@ -71,7 +71,7 @@ def truncated_normal(
     # Far out, the distribution function is exp(-x ** 2 / 2) times a factor that hardly changes.
     share = level + (1 - level) * xp.exp((near - far) * (near + far) / 2)
     x = xp.where(near < _FAR_TAIL, -xp.sqrt(near**2 - 2 * xp.log(share)), x)
-    return xp.clip(convert(xp.where(is_mirrored, -x, x), draw.dtype), *draw.parameters)
+    return xp.clip(convert(xp.where(is_mirrored, -x, x), draw.dtype), draw.parameters[0], draw.parameters[1])
 
 
 def lognormal(

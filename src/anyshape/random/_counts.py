@@ -77,7 +77,7 @@ def _binomial_by_rejection(word: Array, trials: Array, p: Array) -> Array:
     b = 1.15 + 2.53 * deviation
     a = 0.0248 * b + 0.01 * p - 0.0873
     # A multiple of the probability. Differences of `gammaln` would cancel for many trials.
-    weight = lambda count: beta_density(count + 1, trials - count + 1, p)
+    weight: Callable[[Array], Array] = lambda count: beta_density(count + 1, trials - count + 1, p)
     area = (2.83 + 5.1 / b) * deviation * weight(xp.floor((trials + 1) * p))
 
     def propose(first: Array, second: Array) -> tuple[Array, Array]:

@@ -47,7 +47,7 @@ def cg(
     It stops when the residual's norm is at most `max(tol * norm(b), atol)`, or after `maxiter` steps, by
     default ten for each unknown. `M` approximates the inverse of `A`. A derivative costs one more solve.
     """
-    matvec, precondition = _as_operator(A), (lambda x: x) if M is None else _as_operator(M)
+    matvec, precondition = _as_operator(A), _as_operator((lambda x: x) if M is None else M)
     b = tree.map(lambda leaf: promote_inexact(leaf)[0], b) if callable(A) else promote_inexact(b, A)[0]
     most_steps = 10 * sum(x.size for x in tree.leaves(b)) if maxiter is None else maxiter
 

@@ -64,3 +64,12 @@ def test_the_chart_has_every_row_of_its_table(tmp_path):
     (tmp_path / "table.md").write_text("\n".join(["Some text.", "", *rows]))
     run("scripts/ratio_chart.py", tmp_path / "table.md", tmp_path / "chart.svg")
     assert all(f">{word}<" in (tmp_path / "chart.svg").read_text() for word in ("quick", "losing", "large"))
+
+
+def test_the_page_on_distributed_work(mpiexec, tmp_path):
+    page = (ROOT / "docs/distributed.md").read_text("utf-8")
+    on_dask, on_mpi = re.findall(r"```python integration\n(.*?)```\n```text\n(.*?)```", page, re.DOTALL)
+    (script := tmp_path / "script.py").write_text(on_dask[0])
+    assert run(script) == on_dask[1]
+    script.write_text(on_mpi[0])
+    assert run(script) == on_mpi[1] and mpiexec(2, script) == (on_mpi[1], 0)

@@ -106,8 +106,8 @@ def _numpy_index(index: Any) -> Any:
     """`index` for NumPy, or `None` if NumPy might read it otherwise than we do."""
     entries = []
     for entry in index if type(index) is tuple else (index,):
-        if type(entry) is Concrete and entry.dtype.kind in "bi":
-            entry = entry.data
+        if type(entry) in (Concrete, np.ndarray) and entry.dtype.kind in "bi":
+            entry = entry.data if type(entry) is Concrete else entry
         elif not (entry is None or entry is ... or type(entry) in (int, slice)):
             return None
         entries.append(entry)

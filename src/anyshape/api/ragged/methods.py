@@ -47,7 +47,7 @@ def getitem(batch: Ragged, index: Any) -> Any:
         )
     counts = np.asarray(rows_in_items(batch, vectors))
     shifts = np.repeat(np.asarray(starts) - (np.cumsum(counts) - counts), counts)
-    rows = gather(values(batch), [Concrete(shifts + np.arange(len(shifts)))])
+    rows = values(batch)[shifts + np.arange(len(shifts))]
     return assemble(reshape(rows, [rows.size]), vectors, batch.item_shape)
 
 

@@ -150,8 +150,9 @@ class LanePlan:
         carried = sum(self._elements(buffer) for buffer in loop.reduces)
         registers = 4 if size <= 24 and carried <= 2 else 2 if size <= 160 and carried <= 6 else 1
         if is_hot and not _is_item_size(loop.extent):
-            is_flat = not any(isinstance(x, ir.Loop) and self.trips(x) > 16 for x in ir.walk(loop.body))
-            registers = max(registers, 4 if size <= 130 and is_flat else 2 if size <= 500 else 1)
+            trips = [self.trips(x) for x in ir.walk(loop.body) if x.body]
+            largest = 0 if max(trips, default=0) > 16 else 130 if trips else 400
+            registers = max(registers, 4 if size <= largest else 2 if size <= 500 else 1)
         if loop.extent.op != "const":
             return width * registers
         is_one_step = loop.extent.attr <= width * (4 if size <= 80 and carried <= 2 else registers)

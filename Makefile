@@ -1,7 +1,8 @@
 PYTHON ?= python3
+GPU ?= cuda
 BIN = .venv/bin
 
-.PHONY: demo test integration soak docs lint
+.PHONY: demo test integration test-gpu-emulated test-gpu benchmark-gpu soak docs lint
 
 demo: .venv/examples
 	$(BIN)/python examples/char_rnn.py
@@ -16,6 +17,26 @@ integration: .venv-integration/ready
 .venv-integration/ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install -q --no-compile -e ".[integration]"
+	touch $@
+
+# With no card: the GPU schedule on the emulator, through ptxas and ld.lld, and against CuPy's signatures.
+test-gpu-emulated: .venv-gpu-tools/ready
+	$(<D)/bin/python -m pytest -q -n auto tests/gpu/exhaustive
+
+# With a card. GPU=rocm is for AMD's.
+test-gpu: export ANYSHAPE_TEST_DEVICE = gpu
+test-gpu: .venv-$(GPU)/ready
+	$(<D)/bin/python -c "import anyshape; print(anyshape.devices('gpu')[0].device_kind)"
+	$(<D)/bin/python -m pytest -q tests/gpu
+	$(<D)/bin/python -m pytest -q tests/gpu/exhaustive
+	PYTHONPATH=tests $(<D)/bin/python -m pytest -q -p gpu.everywhere -p no:cacheprovider ../shared/conformance
+
+benchmark-gpu: .venv-$(GPU)/ready
+	$(<D)/bin/python benchmarks/gpu.py
+
+.venv-cuda/ready .venv-rocm/ready .venv-gpu-tools/ready: .venv-%/ready: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q --no-compile -e ".[test,$*]" absl-py
 	touch $@
 
 soak: .venv/test

@@ -58,7 +58,7 @@ def check_amd(text, architecture):
 
 @functools.cache
 def _check(text, architecture):
-    (check_nvidia if architecture in NVIDIA else check_amd)(text, architecture)
+    (check_nvidia if architecture.startswith("sm_") else check_amd)(text, architecture)
 
 
 def assemble(kernel, architectures):

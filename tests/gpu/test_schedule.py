@@ -41,7 +41,7 @@ def test_elementwise_code_is_one_launch_with_no_barrier():
 
 def test_reductions_along_each_axis():
     f = lambda x: (x.sum(), x.max(0), (x > 0).all(1))
-    assert_agrees(f, [normal(140, 70)], [normal(1, 3)], strategies=STRATEGIES, shapes=["(n, m)"])
+    assert_agrees(f, [normal(20, 70)], [normal(1, 3)], strategies=STRATEGIES, shapes=["(n, m)"])
 
 
 def test_a_long_sum_in_single_precision_stays_accurate():

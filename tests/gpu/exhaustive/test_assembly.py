@@ -67,7 +67,7 @@ def test_checks_atomics_probes_and_scratch_on_every_architecture_that_is_offered
     indices = (abs(batch([3, 80, 0])) * 9).astype(int)
     with launched() as kernels:
         assert_agrees(ax.grad(loss), (normal(99), indices), strategies=["thread", "block"])
-    assert_assembles(kernels, [*NVIDIA, *cards.AMD_TARGETS])
+    assert_assembles(kernels, ["sm_70", *NVIDIA, *cards.AMD_TARGETS])
 
 
 def test_arguments_passed_by_address():

@@ -8,6 +8,7 @@ from typing import Any
 from anyshape.core import Equation, dtypes
 from anyshape.kernels import linalg as kernels
 from anyshape.kernels.linalg.common import is_few, matrix
+from anyshape.kernels.linalg.padding import Matrix, is_long, scratch, scratch_copy
 from anyshape.loops import (
     Dense,
     Value,
@@ -30,12 +31,15 @@ from anyshape.runtime import lapack
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, combining, copy_of
 
-LARGEST_OWN = {"cholesky": 128, "solve_triangular": 128, "lu": 80, "qr": 80, "eigh": 96, "svd": 24}
+LARGEST_OWN = {"cholesky": 192, "solve_triangular": 192, "lu": 96, "qr": 96, "eigh": 96, "svd": 24}
 """For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
+# Our kernels pass over a whole matrix for each column, so a long one must go in blocks if it has a few more.
+_MOST_ELEMENTS, _THIN = 1 << 16, 16
 
 
-def _is_large(name: str, size: Value) -> Value:
-    return size > LARGEST_OWN[name]
+def _is_large(name: str, shape: Sequence[Value]) -> Value:
+    side = minimum(*shape)
+    return (side > LARGEST_OWN[name]) | ((side > _THIN) & (shape[0] * shape[1] > _MOST_ELEMENTS))
 
 
 def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
@@ -43,12 +47,17 @@ def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
     return on_one_thread() if size.known is None else contextlib.nullcontext()
 
 
-def _libraries(scope: Scope, name: str, size: Value, is_short: bool = True) -> Iterator[Any]:
+def _is_padded(scope: Scope, name: str, shape: Sequence[Value]) -> bool:
+    """Whether our kernel may run, with its lanes along the rows or columns of one matrix."""
+    return is_long(shape[1]) and _is_large(name, shape).known is not True and not scope.context.gpu
+
+
+def _libraries(scope: Scope, name: str, shape: Sequence[Value], is_short: bool = True) -> Iterator[Any]:
     """Our kernels and then LAPACK, each in the branch for its sizes. A constant size takes only one."""
+    size, is_large = minimum(*shape), _is_large(name, shape)
     if scope.context.gpu:
         yield from scope.context.gpu.libraries(size)
         return
-    is_large = _is_large(name, size)
     if is_large.known is not True:
         with when(~is_large), _without_threads(size) if is_short else contextlib.nullcontext():
             yield kernels
@@ -75,20 +84,18 @@ def _each_member(function: Callable[..., Sequence[Tensor]]) -> Callable[..., Any
     return rule
 
 
-def _workspace(a: Tensor) -> Dense:
-    return copy_of(a, order=(1, 0))
-
-
 @lowers(linalg.cholesky.cholesky_p)
 @_each_member
 def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    (var,), size = equation.outputs, a.shape[0]
+    (var,), size, is_padded = equation.outputs, a.shape[0], _is_padded(scope, "cholesky", a.shape)
     # LAPACK can work on one large matrix right where the result is wanted.
-    result = scope.allocate(var) if var.type.ndim == 2 and _is_large("cholesky", size).known else None
-    factor = result if isinstance(result, Dense) else matrix(a.dtype, size, size)
+    result = scope.allocate(var) if var.type.ndim == 2 and _is_large("cholesky", a.shape).known else None
+    factor = result if isinstance(result, Dense) else scratch(a.dtype, a.shape, False, is_padded)
     is_definite = variable(const(True, dtypes.BOOL))
-    for library in _libraries(scope, "cholesky", size):
-        is_definite.value = library.cholesky(a, factor)
+    if is_padded:
+        kernels.copy_lower(a, factor)
+    for library in _libraries(scope, "cholesky", a.shape):
+        is_definite.value = library.cholesky(factor if is_padded else a, factor)
     with when(~is_definite.value):
         for i in loop(size):
             for j in loop(i + 1):
@@ -101,26 +108,30 @@ def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
 def _triangular_solve(
     scope: Scope, equation: Equation, a: Tensor, b: Tensor, **options: bool
 ) -> list[Tensor]:
-    x, (size, columns) = array(b.dtype, b.shape), b.shape
+    size, columns = b.shape
     if is_few(columns, 2) and not is_few(size):
         # One pass over `a` is all that this costs, so LAPACK has nothing to add.
+        column = array(b.dtype, b.shape)
         with _without_threads(size):
             for j in loop(columns):
-                kernels.solve_column(a, b, x, j, **options)
-        return [x]
-    a = a if isinstance(a, Dense) else copy_of(a)
+                kernels.solve_column(a, b, column, j, **options)
+        return [column]
+    a = a if isinstance(a, Matrix) else copy_of(a)
     # With few columns, LAPACK's copy of `a` would cost more than all the rest.
-    is_thin = a.memory_order[-1] == 1 and is_few(columns, 16) and not scope.context.gpu
-    for library in _libraries(scope, "solve_triangular", columns if is_thin else size, is_short=False):
-        library.solve_triangular(a, b, x, **options)
+    is_thin = a.memory_order[-1] == 1 and is_few(columns, _THIN) and not scope.context.gpu
+    is_padded = columns.known is None and not scope.context.gpu
+    x = scratch_copy(b, True, is_padded) if is_padded else array(b.dtype, b.shape)
+    for library in _libraries(scope, "solve_triangular", [columns] * 2 if is_thin else a.shape, is_short=False):
+        library.solve_triangular(a, x if is_padded else b, x, **options)
     return [x]
 
 
 @lowers(linalg.lu.lu_p, linalg.lu.factor_p)
 @_each_member
 def _lu(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    packed, pivots = copy_of(a, order=(0, 1)), array(linalg.lu.INT32, [minimum(*a.shape)])
-    for library in _libraries(scope, "lu", pivots.shape[0]):
+    packed = scratch_copy(a, True, _is_padded(scope, "lu", a.shape))
+    pivots = array(linalg.lu.INT32, [minimum(*a.shape)])
+    for library in _libraries(scope, "lu", a.shape):
         library.lu(packed, pivots)
     return [packed, pivots]
 
@@ -142,8 +153,10 @@ def _upper_adjugate(scope: Scope, equation: Equation, upper: Tensor) -> list[Ten
 
 
 def _reflected(scope: Scope, a: Tensor, order: View | None = None, q: View | None = None) -> list[Tensor]:
-    packed, weights = _workspace(a), array(a.dtype, [minimum(*a.shape)])
-    for library in _libraries(scope, "qr", weights.shape[0]):
+    """With many columns the lanes run along rows, where they need no sum across them."""
+    is_padded = _is_padded(scope, "qr", a.shape)
+    packed, weights = scratch_copy(a, is_padded, is_padded), array(a.dtype, [minimum(*a.shape)])
+    for library in _libraries(scope, "qr", a.shape):
         library.qr(packed, weights, order)
         if q:
             library.form_q(packed, weights, q)
@@ -160,7 +173,8 @@ def _reflectors(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
 @_each_member
 def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bool) -> list[Tensor]:
     of_q, of_r = (scope.shape(var.type)[-2:] for var in equation.outputs[:2])
-    q, orders = matrix(a.dtype, *of_q), [array(linalg.lu.INT32, a.shape[1:])] * pivoting
+    is_padded = _is_padded(scope, "qr", a.shape)
+    q, orders = scratch(a.dtype, of_q, is_padded, is_padded), [array(linalg.lu.INT32, a.shape[1:])] * pivoting
     packed = _reflected(
         scope, a, orders[0] if pivoting else None, q if scope.uses[equation.outputs[0]] else None
     )[0]
@@ -175,12 +189,9 @@ def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bo
 @_each_member
 def _diagonalize(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) -> list[Tensor]:
     vectors_wanted = vectors and scope.uses[equation.outputs[1]]
-    work, values, basis = (
-        _workspace(a),
-        array(dtypes.real_of(a.dtype), a.shape[:1]),
-        matrix(a.dtype, *a.shape),
-    )
-    for library in _libraries(scope, "eigh", a.shape[0]):
+    values, is_padded = array(dtypes.real_of(a.dtype), a.shape[:1]), _is_padded(scope, "eigh", a.shape)
+    work, basis = scratch_copy(a, False, is_padded), scratch(a.dtype, a.shape, False, is_padded)
+    for library in _libraries(scope, "eigh", a.shape):
         library.eigh(work, values, basis if vectors_wanted else None)
     return [values, *[basis] * vectors]
 
@@ -203,11 +214,11 @@ def _decompose(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) ->
     (rows, columns), is_wide = a.shape, a.shape[0] < a.shape[1]
     longer, count = maximum(rows, columns), minimum(rows, columns)
     work, values = (
-        _workspace(_turned_if(is_wide, a, a, (longer, count))),
+        copy_of(_turned_if(is_wide, a, a, (longer, count)), order=(1, 0)),
         array(dtypes.real_of(a.dtype), [count]),
     )
     u, vh = matrix(a.dtype, longer, count), matrix(a.dtype, count, count)
-    for library in _libraries(scope, "svd", count):
+    for library in _libraries(scope, "svd", a.shape):
         library.svd(
             work, values, *((u, vh) if any(map(scope.uses.get, equation.outputs[1:])) else (None, None))
         )

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anyshape.core import DType
+from anyshape.kernels.linalg.padding import Matrix, whole
 from anyshape.loops import (
-    Dense,
     Extent,
     Native,
     Value,
@@ -67,8 +67,8 @@ class Block(NamedTuple):
     pitch: Value
 
     @classmethod
-    def of(cls, a: Dense) -> "Block":
-        return cls(a, maximum(a.shape[a.memory_order[-1]], 1))
+    def of(cls, a: Matrix) -> "Block":
+        return cls(a, maximum(whole(a).shape[a.memory_order[-1]], 1))
 
     @property
     def shape(self) -> tuple[Value, ...]:

@@ -16,7 +16,8 @@ from anyshape.codegen.emit import emit_module
 from anyshape.codegen.machine import host_target
 from anyshape.core import DType
 from anyshape.core.dtypes import INT64
-from anyshape.loops import Dense, Extent, Value, array, as_value, builder
+from anyshape.kernels.linalg.padding import Padded, whole
+from anyshape.loops import Dense, Extent, Value, View, array, as_value, builder
 from anyshape.loops.ir import Deferred, Function, Space
 from anyshape.loops.pipeline import optimize
 
@@ -33,7 +34,7 @@ class _Layout(NamedTuple):
 
 
 class deferred:
-    """Decorates a kernel of dense arrays and Python constants. A call takes its rough `cycles` as a keyword."""
+    """Decorates a kernel of dense or padded arrays and Python constants. A call takes its rough `cycles` as a keyword."""
 
     def __init__(self, kernel: Callable[..., None]) -> None:
         self.kernel, self.name, self.__module__ = kernel, kernel.__qualname__, kernel.__module__
@@ -42,9 +43,11 @@ class deferred:
         return self.name
 
     def __call__(self, *args: Any, cycles: Extent) -> None:
-        arrays = [x for x in args if isinstance(x, Dense)]
-        signature = tuple(_Layout(x.dtype, x.memory_order) if isinstance(x, Dense) else x for x in args)
-        sizes, addresses = [size for x in arrays for size in x.shape], [x.address for x in arrays]
+        arrays = [x for x in args if isinstance(x, View)]
+        assert all(isinstance(x, Dense | Padded) for x in arrays)
+        signature = tuple(_Layout(x.dtype, x.memory_order) if isinstance(x, View) else x for x in args)
+        sizes = [size for x in arrays for size in (*x.shape, *whole(x).shape)]
+        addresses = [x.address for x in arrays]
         name = hashlib.sha256(repr((self.__module__, self.name, signature, config.check_memory)).encode())
         symbol = f"{self.name}.{name.hexdigest()[:24]}"
         target = Deferred(symbol, functools.partial(_entry_address, symbol, self, signature))
@@ -54,10 +57,12 @@ class deferred:
         sizes: list[Value] = []
         positions = iter(range(len(signature)))
 
-        def parameter(dtype: DType, order: tuple[int, ...]) -> Dense:
-            sizes.extend(shape := [Value("size", (), INT64) for _ in order])
-            stored = array(dtype, [shape[axis] for axis in order], Space.UPDATED, next(positions))
-            return stored.transposed([order.index(axis) for axis in range(len(order))])
+        def parameter(dtype: DType, order: tuple[int, ...]) -> View:
+            shape, room = ([Value("size", (), INT64) for _ in order] for _ in range(2))
+            sizes.extend([*shape, *room])
+            stored = array(dtype, [room[axis] for axis in order], Space.UPDATED, next(positions))
+            stored = stored.transposed([order.index(axis) for axis in range(len(order))])
+            return Padded(stored, shape, grain=1) if len(order) == 2 else stored
 
         with builder.function_body() as body:
             self.kernel(*(parameter(*x) if isinstance(x, _Layout) else x for x in signature))

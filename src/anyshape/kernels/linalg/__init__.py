@@ -3,7 +3,7 @@
 They work in any layout, but their inner loops run down columns, as LAPACK's do.
 """
 
-from .cholesky import cholesky
+from .cholesky import cholesky, copy_lower
 from .eigh import eigh
 from .householder import form_q, qr
 from .lu import lu, swap_rows, upper_adjugate
@@ -12,6 +12,7 @@ from .triangular import solve_column, solve_triangular
 
 __all__ = [
     "cholesky",
+    "copy_lower",
     "eigh",
     "form_q",
     "lu",

@@ -36,6 +36,7 @@ from anyshape.loops import (
 
 from ..math.floats import at_least, at_most, bits_of, format_of
 from ..tiles import add_product
+from .padding import along
 
 # Among this few, visiting every candidate is cheaper than an index that differs between lanes.
 _MOST_SELECTED = 8
@@ -139,7 +140,7 @@ def swap(a: View, row: Value, other: Value, first: Extent | None = None) -> None
     """Exchange two rows. `other` is `row`, or else not before `first`, which by default follows `row`."""
     if not is_few(a.shape[0]):
         other = convert(other, dtypes.INT64)
-        for j in parallel(a.shape[1]):
+        for j in along(a, 1):
             a[row, j], a[other, j] = a[other, j], a[row, j]
         return
     for i in loop(row + 1 if first is None else first, a.shape[0]):
@@ -158,7 +159,7 @@ def sort_columns(values: View, *matrices: View, descending: bool) -> None:
 
 
 def rotate_columns(a: View, first: Value, second: Value, cosine: Value, sine: Scalar) -> None:
-    for i in parallel(a.shape[0]):
+    for i in along(a, 0):
         x, y = a[i, first], a[i, second]
         a[i, first], a[i, second] = (
             _plus_product(-conj(sine) * y, cosine, x),

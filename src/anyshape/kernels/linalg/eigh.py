@@ -15,7 +15,6 @@ from anyshape.loops import (
     loop,
     maximum,
     number,
-    parallel,
     product,
     repeat_while,
     select,
@@ -25,8 +24,10 @@ from anyshape.loops import (
 )
 
 from ..math.floats import format_of
-from .common import over, position_type, real, rotate_columns, sort_columns, subtract_product
+from ..tiles import add_product
+from .common import less, over, position_type, real, rotate_columns, sort_columns
 from .householder import form_q, reflect
+from .padding import along, is_padded_along, scratch, unless_early, whole
 
 _MOST_STEPS_FOR_A_VALUE = 40
 
@@ -42,7 +43,10 @@ def eigh(a: View, values: View, vectors: View | None) -> None:
     fill(values, lambda index: real(a[index[0], index[0]]))
     for k in loop(size - 1):
         below[k] = real(a[k + 1, k])
-    if vectors:
+    if vectors and is_padded_along(vectors, 0):
+        form_q(a, weights, q := scratch(a.dtype, a.shape, by_rows=True, is_padded=True), drop=1)
+        fill(vectors, q.__getitem__)
+    elif vectors:
         form_q(a, weights, vectors, drop=1)
     for k in loop(size - 1):
         _isolate(values, below, vectors, k)
@@ -51,22 +55,21 @@ def eigh(a: View, values: View, vectors: View | None) -> None:
 
 def _clear_column(a: View, k: Value, weights: View) -> None:
     """Reflect from both sides, as the update `a - outer(v, conj(w)) - outer(w, conj(v))`."""
-    top, size, w = k + 1, a.shape[0], array(a.dtype, a.shape[:1])
+    top, size, w = k + 1, a.shape[0], array(a.dtype, whole(a).shape[:1])
     weights[k] = weight = reflect(a, top, k)
     image, a[top, k] = a[top, k], 1
-    for i in parallel(top, size):
+    for i in along(a, 0, top):
         total = variable(number(0, a.dtype))
         for j in loop(top, size):
-            total.update((), product(a[i, j], a[j, k]))
+            add_product(total, (), a[i, j], a[j, k])
         w[i] = total.value * weight
     overlap = over(top, size, lambda i: product(conj(w[i]), a[i, k]), a.dtype) * weight * 0.5
-    for i in parallel(top, size):
-        subtract_product(w, i, overlap, a[i, k])
+    for i in along(a, 0, top):
+        w[i] = unless_early(a, 0, i < top, less(w[i], (overlap, a[i, k])))
     for j in loop(top, size):
         of_v, of_w = conj(w[j]), conj(a[j, k])
-        for i in parallel(top, size):
-            subtract_product(a, (i, j), a[i, k], of_v)
-            subtract_product(a, (i, j), w[i], of_w)
+        for i in along(a, 0, top):
+            a[i, j] = less(a[i, j], (unless_early(a, 0, i < top, a[i, k]), of_v), (w[i], of_w))
     a[top, k] = image
 
 

@@ -42,6 +42,7 @@ from .common import (
     squared_length,
     swap,
 )
+from .padding import along, unless_early, whole
 
 
 def _largest_part(x: Scalar) -> Value:
@@ -84,9 +85,10 @@ def _apply(
 ) -> None:
     """Reflect the columns of `c` from `left`, and note the squared `lengths` of what they keep below `top`."""
     rows = c.shape[0]
-    for j in parallel(left, c.shape[1], lanes=int(rows.known is None)):
+    for j in along(c, 1, left, lanes=int(rows.known is None)):
         overlap = over(top + 1, rows, lambda i: product(conj(vectors[i, column]), c[i, j]), c.dtype)  # noqa: B023
-        share, length = (c[top, j] + overlap) * weight, variable(number(0, dtypes.real_of(c.dtype)))
+        share = unless_early(c, 1, j < left, (c[top, j] + overlap) * weight)
+        length = variable(number(0, dtypes.real_of(c.dtype)))
         c[top, j] -= share
         for i in parallel(top + 1, rows, reduces=[length]):
             c[i, j] = entry = less(c[i, j], (vectors[i, column], share))
@@ -97,7 +99,7 @@ def _apply(
 
 def qr(a: View, weights: View, order: View | None = None) -> None:
     """Overwrite `a` with its packed factors. With `order`, the longest remaining column goes first."""
-    lengths = order and array(dtypes.real_of(a.dtype), a.shape[1:])
+    lengths = order and array(dtypes.real_of(a.dtype), whole(a).shape[1:])
     if order and lengths:
         fill(order, lambda index: convert(index[0], order.dtype))
         fill(lengths, lambda index: squared_length(a, index[0]))

@@ -16,6 +16,7 @@ from anyshape.loops import (
 )
 
 from .common import as_row, first_largest, is_few, position_type, size_of, subtract_product, swap
+from .padding import along, unless_early
 
 # Picking a row from more than this costs more than a gather.
 _MOST_PICKED = 4
@@ -26,16 +27,18 @@ def lu(a: View, pivots: View) -> None:
 
     Rows should be contiguous.
     """
-    rows, columns = a.shape
+    rows = a.shape[0]
     for k in loop(pivots.shape[0]):
         largest = first_largest(k, rows, lambda i: size_of(a[i, k]))  # noqa: B023
         pivots[k] = convert(largest, pivots.dtype)
         swap(a, k, largest)
         pivot = select(eq(a[k, k], 0), 1, a[k, k])
         for i in loop(k + 1, rows):
-            a[i, k] = factor = a[i, k] / pivot
-            for j in parallel(k + 1, columns):
-                subtract_product(a, (i, j), factor, a[k, j])
+            a[i, k] /= pivot
+        for j in along(a, 1, k + 1):
+            top = unless_early(a, 1, j <= k, a[k, j])
+            for i in parallel(k + 1, rows):
+                subtract_product(a, (i, j), a[i, k], top)
 
 
 def swap_rows(pivots: Readable, b: Readable, result: View, undo: bool) -> None:

@@ -3,12 +3,13 @@
 from anyshape.loops import Readable, Value, View, loop, parallel, product, variable
 
 from .common import blocks, over, subtract_product
+from .padding import along
 
 
 def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagonal: bool) -> None:
-    """`x = inv(a) @ b`. Rows of `x` should be contiguous."""
-    size, columns = b.shape
-    for j in parallel(columns):
+    """`x = inv(a) @ b`. Rows of `x` should be contiguous. `b` may be `x` itself, and must be if that is padded."""
+    size = b.shape[0]
+    for j in along(x, 1):
         for done, height in blocks(size):
             rows = [done + step if lower else size - 1 - done - step for step in range(height)]
             rests = [variable(b[row, j]) for row in rows]

@@ -8,7 +8,9 @@ import math
 from collections.abc import Iterator
 
 from anyshape.core import dtypes
+from anyshape.kernels.linalg import copy_lower
 from anyshape.kernels.linalg.common import copy_across, matrix, real, swap
+from anyshape.kernels.linalg.padding import Matrix
 from anyshape.loops import (
     Dense,
     Readable,
@@ -22,7 +24,6 @@ from anyshape.loops import (
     loop,
     maximum,
     minimum,
-    parallel,
     select,
     variable,
     when,
@@ -40,7 +41,7 @@ def _panel_width(size: Value) -> Value:
     return select(size <= _LARGEST_UNBLOCKED, size, minimum(maximum(size // 192 * 16, 48), 256))
 
 
-def _steps(a: Dense, width: Value, group: int) -> Iterator[tuple[Value, Value, Value]]:
+def _steps(a: Matrix, width: Value, group: int) -> Iterator[tuple[Value, Value, Value]]:
     """The first column that is not factorised, and within that, tasks over the start and count of columns."""
     rows, columns = a.shape
     for step in loop(ceil_divide(minimum(rows, columns), width) + 1):
@@ -51,27 +52,23 @@ def _steps(a: Dense, width: Value, group: int) -> Iterator[tuple[Value, Value, V
             minimum(columns - first, width),
             others,
             group * width,
-            cycles_of(rows - first + width, width, others),
+            cycles_of((rows - first + width, width), others),
         ):
             yield first, left, count
 
 
-def cholesky(a: Readable, factor: Dense) -> Value:
+def cholesky(a: Readable, factor: Matrix) -> Value:
     """`factor` may have either layout."""
-    size, is_by_rows = a.shape[0], Block.of(factor).is_turned
-    for line in parallel(size):
-        at = lambda step: (line, step) if is_by_rows else (step, line)  # noqa: B023
-        for step in parallel(line + 1) if is_by_rows else parallel(line, size):
-            factor[at(step)] = a[at(step)]
-        for step in parallel(line + 1, size) if is_by_rows else parallel(line):
-            factor[at(step)] = 0
+    size = a.shape[0]
+    if a is not factor:
+        copy_lower(a, factor)
     is_definite = variable(const(True, dtypes.BOOL))
-    _cholesky(factor, is_definite, cycles=cycles_of(size, size, size // 3))
+    _cholesky(factor, is_definite, cycles=cycles_of(a.shape, size // 3))
     return real(is_definite.value)
 
 
 @deferred
-def _cholesky(factor: Dense, is_definite: Dense) -> None:
+def _cholesky(factor: Matrix, is_definite: Dense) -> None:
     a, dtype, width = Block.of(factor), factor.dtype, _panel_width(factor.shape[0])
     half, how = ("U", "C") if a.is_turned else ("L", "N")
     one, minus_one = (variable(const(x, dtypes.real_of(dtype))) for x in (1, -1))
@@ -102,21 +99,22 @@ def _cholesky(factor: Dense, is_definite: Dense) -> None:
         is_definite.value &= real(factor[j, j]) < math.inf
 
 
-def solve_triangular(a: Dense, b: Readable, x: Dense, lower: bool, unit_diagonal: bool) -> None:
+def solve_triangular(a: Matrix, b: Readable, x: Matrix, lower: bool, unit_diagonal: bool) -> None:
     """`a` and `x` may have either layout."""
-    fill(x, b.__getitem__)
-    _solve_triangular(a, x, lower, unit_diagonal, cycles=cycles_of(*a.shape, x.shape[1]))
+    if b is not x:
+        fill(x, b.__getitem__)
+    _solve_triangular(a, x, lower, unit_diagonal, cycles=cycles_of(a.shape, x.shape[1]))
 
 
 @deferred
-def _solve_triangular(a: Dense, x: Dense, lower: bool, unit_diagonal: bool) -> None:
-    for left, count in spans(x.shape[1], _WIDEST_SOLVED, cycles_of(*a.shape, x.shape[1]) // 2):
+def _solve_triangular(a: Matrix, x: Matrix, lower: bool, unit_diagonal: bool) -> None:
+    for left, count in spans(x.shape[1], _WIDEST_SOLVED, cycles_of(a.shape, x.shape[1]) // 2):
         trsm(Block.of(a), Block.of(x).part(0, left, None, count), lower, unit_diagonal)
 
 
-def lu(a: Dense, pivots: Dense) -> None:
+def lu(a: Matrix, pivots: Dense) -> None:
     """Rows should be contiguous, so that swapping them is cheap."""
-    _lu(a, pivots, cycles=cycles_of(*a.shape, pivots.shape[0]))
+    _lu(a, pivots, cycles=cycles_of(a.shape, pivots.shape[0]))
 
 
 def _swap_rows(columns: Block, pivots: Dense, start: Value, stop: Value) -> None:
@@ -125,7 +123,7 @@ def _swap_rows(columns: Block, pivots: Dense, start: Value, stop: Value) -> None
 
 
 @deferred
-def _lu(packed: Dense, pivots: Dense) -> None:
+def _lu(packed: Matrix, pivots: Dense) -> None:
     a, steps, width = Block.of(packed), pivots.shape[0], _panel_width(packed.shape[1])
     for first, left, count in _steps(packed, width, 3):
         columns, top, stop = a.part(0, left, None, count), first - width, minimum(first, steps)

@@ -1,7 +1,8 @@
 """Householder reflections in blocks, each of which acts as `identity - v @ t @ v.H` for a small triangle `t`."""
 
 from anyshape.kernels import linalg as kernels
-from anyshape.kernels.linalg.common import matrix, set_identity
+from anyshape.kernels.linalg.common import copy_across, matrix, set_identity
+from anyshape.kernels.linalg.padding import Matrix
 from anyshape.loops import (
     Dense,
     Value,
@@ -60,19 +61,32 @@ def _reflect(v: Block, t: Block, c: Block, adjoint: bool) -> None:
     )
 
 
-def qr(a: Dense, weights: Dense, order: Dense | None = None) -> None:
-    cycles = 2 * cycles_of(*a.shape, weights.shape[0])
-    _pivoted_qr(a, weights, order, cycles=cycles) if order else _qr(a, weights, cycles=cycles)
+def qr(a: Matrix, weights: Dense, order: Dense | None = None) -> None:
+    """`a` may have either layout."""
+    kernel = _qr_by_rows if Block.of(a).is_turned else _pivoted_qr if order else _qr
+    kernel(a, weights, order, cycles=2 * cycles_of(a.shape, weights.shape[0]))
+
+
+def _by_columns(a: Matrix) -> Dense:
+    copy = matrix(a.dtype, *a.shape)
+    copy_across(copy, a)
+    return copy
 
 
 @deferred
-def _pivoted_qr(a: Dense, weights: Dense, order: Dense) -> None:
+def _qr_by_rows(a: Matrix, weights: Dense, order: Dense | None) -> None:
+    qr(copy := _by_columns(a), weights, order)
+    copy_across(a, copy)
+
+
+@deferred
+def _pivoted_qr(a: Matrix, weights: Dense, order: Dense) -> None:
     """Each choice of a column needs a pass over all the others, so blocks would gain little."""
     kernels.qr(a, weights, order)
 
 
 @deferred
-def _qr(packed: Dense, weights: Dense) -> None:
+def _qr(packed: Matrix, weights: Dense, _: None) -> None:
     """One task brings the next panel up to date and factorises it, while the others update the rest."""
     a, dtype, (rows, columns), steps = Block.of(packed), packed.dtype, packed.shape, weights.shape[0]
     width = _block_width(steps)
@@ -82,7 +96,7 @@ def _qr(packed: Dense, weights: Dense) -> None:
         first, top = minimum(step * width, steps), (step - 1) * width
         count = minimum(steps - first, width)
         others = select(step > 0, columns - first - count, 0)
-        cycles = 2 * cycles_of(rows - top, width, others)
+        cycles = 2 * cycles_of((rows - top, width), others)
         for left, used in panel_and_others(first, count, others, 2 * _WIDEST_REFLECTED, cycles):
             with when(step > 0):
                 v, t = a.part(top, top, heights[step - 1], first - top), Block.of(triangles).part(0, top)
@@ -98,23 +112,33 @@ def _qr(packed: Dense, weights: Dense) -> None:
                     weights[first + k] = t.view[k, k]
 
 
-def form_q(packed: Dense, weights: Dense, q: Dense) -> None:
-    set_identity(q)
-    apply_q(packed, weights, q, is_identity=True)
-
-
-def apply_q(packed: Dense, weights: Dense, c: Dense, drop: int = 0, is_identity: bool = False) -> None:
-    """`c = q @ c`, for the product `q` of reflections that start `drop` below the diagonal."""
-    _apply_q(packed, weights, c, drop, is_identity, cycles=2 * cycles_of(*c.shape, weights.shape[0]))
+def form_q(packed: Matrix, weights: Dense, q: Matrix) -> None:
+    """The two matrices may both have either layout."""
+    _form_q(packed, weights, q, cycles=cycles_of(q.shape, weights.shape[0]))
 
 
 @deferred
-def _apply_q(packed: Dense, weights: Dense, c: Dense, drop: int, is_identity: bool) -> None:
+def _form_q(packed: Matrix, weights: Dense, q: Matrix) -> None:
+    is_turned = Block.of(q).is_turned
+    result = matrix(q.dtype, *q.shape) if is_turned else q
+    set_identity(result)
+    apply_q(_by_columns(packed) if is_turned else packed, weights, result, is_identity=True)
+    if is_turned:
+        copy_across(q, result)
+
+
+def apply_q(packed: Matrix, weights: Dense, c: Matrix, drop: int = 0, is_identity: bool = False) -> None:
+    """`c = q @ c`, for the product `q` of reflections that start `drop` below the diagonal."""
+    _apply_q(packed, weights, c, drop, is_identity, cycles=2 * cycles_of(c.shape, weights.shape[0]))
+
+
+@deferred
+def _apply_q(packed: Matrix, weights: Dense, c: Matrix, drop: int, is_identity: bool) -> None:
     a, steps = Block.of(packed).part(drop, 0), weights.shape[0]
     width = _block_width(steps)
     panels = ceil_divide(steps, width)
     triangles, heights = Block.of(matrix(c.dtype, width, steps)), array(steps.dtype, [panels])
-    for panel in tasks(panels, 2 * cycles_of(a.shape[0], width, steps)):
+    for panel in tasks(panels, 2 * cycles_of((a.shape[0], width), steps)):
         top = panel * width
         v = _without_zero_rows(a.part(top, top, None, minimum(steps - top, width)))
         heights[panel] = v.shape[0]
@@ -128,7 +152,7 @@ def _apply_q(packed: Dense, weights: Dense, c: Dense, drop: int, is_identity: bo
             weights.reshaped([v.shape[1]], top),
             triangles.part(0, top),
         )
-    for left, count in spans(c.shape[1], _WIDEST_REFLECTED, 2 * cycles_of(*c.shape, steps), reverse=True):
+    for left, count in spans(c.shape[1], _WIDEST_REFLECTED, 2 * cycles_of(c.shape, steps), reverse=True):
         for panel in loop(panels, reverse=True):
             top = panel * width
             # Of the identity, a reflection meets only zeros in the columns before its own.

@@ -4,6 +4,7 @@ import math
 
 from anyshape.core import dtypes
 from anyshape.kernels.linalg.common import matrix
+from anyshape.kernels.linalg.padding import Matrix
 from anyshape.kernels.linalg.reduction import bidiagonalize, tridiagonalize
 from anyshape.loops import Dense, Value, View, array, conj, fill, on_one_thread, parallel, select, when
 
@@ -30,12 +31,12 @@ def _on_top(whole: View, square: View) -> None:
             whole[i, j] = 0
 
 
-def eigh(a: Dense, values: Dense, vectors: Dense | None) -> None:
-    _eigh(a, values, vectors, cycles=8 * cycles_of(*a.shape, a.shape[0]))
+def eigh(a: Matrix, values: Dense, vectors: Matrix | None) -> None:
+    _eigh(a, values, vectors, cycles=8 * cycles_of(a.shape, a.shape[0]))
 
 
 @deferred
-def _eigh(a: Dense, values: Dense, vectors: Dense | None) -> None:
+def _eigh(a: Matrix, values: Dense, vectors: Matrix | None) -> None:
     size, dtype = a.shape[0], values.dtype
     below, weights = array(dtype, [size]), array(a.dtype, [size - 1])
     tridiagonalize(a, weights, values, below)
@@ -51,8 +52,8 @@ def _eigh(a: Dense, values: Dense, vectors: Dense | None) -> None:
     apply_q(a, weights, vectors, drop=1)
 
 
-def svd(a: Dense, values: Dense, u: Dense | None, vh: Dense | None) -> None:
-    (rows, count), cycles = a.shape, 8 * cycles_of(*a.shape, a.shape[1])
+def svd(a: Matrix, values: Dense, u: Matrix | None, vh: Matrix | None) -> None:
+    (rows, count), cycles = a.shape, 8 * cycles_of(a.shape, a.shape[1])
     with when(rows < 2 * count):
         _svd(a, values, u, vh, cycles=cycles)
     with when(rows >= 2 * count):
@@ -60,7 +61,7 @@ def svd(a: Dense, values: Dense, u: Dense | None, vh: Dense | None) -> None:
 
 
 @deferred
-def _svd_after_qr(a: Dense, values: Dense, u: Dense | None, vh: Dense | None) -> None:
+def _svd_after_qr(a: Matrix, values: Dense, u: Matrix | None, vh: Matrix | None) -> None:
     count = a.shape[1]
     weights, r, square_u = (
         array(a.dtype, [count]),
@@ -76,7 +77,7 @@ def _svd_after_qr(a: Dense, values: Dense, u: Dense | None, vh: Dense | None) ->
 
 
 @deferred
-def _svd(a: Dense, values: Dense, u: Dense | None, vh: Dense | None) -> None:
+def _svd(a: Matrix, values: Dense, u: Matrix | None, vh: Matrix | None) -> None:
     count, dtype = a.shape[1], dtypes.real_of(a.dtype)
     left_weights, right_weights, above = (
         array(a.dtype, [count]),

@@ -1,11 +1,10 @@
 """How blocked algorithms cut up their work. It depends on the sizes alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from anyshape.loops import (
     Extent,
     Value,
-    as_value,
     builder,
     ceil_divide,
     loop,
@@ -20,9 +19,9 @@ from anyshape.loops.ir import Order
 _LEAST_SHARED_CYCLES = 40_000
 
 
-def cycles_of(rows: Extent, inner: Extent, columns: Extent) -> Value:
-    """Roughly those of a matrix product."""
-    return as_value(rows) * inner * columns >> 3
+def cycles_of(shape: Sequence[Value], columns: Value) -> Value:
+    """Roughly those of the product of a matrix of `shape` with some `columns`."""
+    return shape[0] * shape[1] * columns >> 3
 
 
 def tasks(count: Value, cycles: Value) -> Iterator[Value]:

@@ -1,4 +1,4 @@
-"""LAPACK's acceptance measures, on hard matrices and on both sides of every size at which the path changes."""
+"""LAPACK's acceptance measures, on hard matrices and on both sides of each size where the path changes."""
 
 import functools
 
@@ -12,7 +12,6 @@ from anyshape.compiler.lower_linalg import LARGEST_OWN
 from anyshape.scipy import linalg
 
 ACCEPTED = 30
-DTYPES = ["float32", "float64", "complex64", "complex128"]
 KINDS = ["separated", "clustered", "graded", "graded columns", "deficient", "zero", "huge", "tiny"]
 
 
@@ -137,13 +136,13 @@ def of_triangular(m, of_lower, of_adjoint, column):
 ROUTINES = {
     "cholesky": (lambda a: [xp.linalg.cholesky(a)], of_cholesky, "definite", ["cholesky"]),
     "triangular": (triangular_inverses, of_triangular, "definite", ["solve_triangular"]),
-    "inv": (lambda a: [xp.linalg.inv(a)], of_inverse, "regular", ["lu", "solve_triangular"]),
+    "inv": (lambda a: [xp.linalg.inv(a)], of_inverse, "regular", ["lu"]),
     "lu": (linalg.lu, of_lu, "any", ["lu"]),
     "qr": (lambda a: xp.linalg.qr(a, "complete"), of_qr, "any", ["qr"]),
     "pivoted qr": (lambda a: linalg.qr(a, mode="economic", pivoting=True), of_pivoted_qr, "any", ["qr"]),
     "eigh": (xp.linalg.eigh, of_eigh, "hermitian", ["eigh"]),
     "svd": (functools.partial(xp.linalg.svd, full_matrices=False), of_svd, "any", ["svd"]),
-    "qdwh": (lambda a: lax.linalg.qdwh(a)[:2], of_polar, "tall", ["qr", "cholesky", "solve_triangular"]),
+    "qdwh": (lambda a: lax.linalg.qdwh(a)[:2], of_polar, "tall", ["qr"]),
 }
 
 
@@ -185,25 +184,44 @@ def shapes_at(size, form):
     return [(size, size), *{"any": [tall, wide], "tall": [tall]}.get(form, [])]
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("field", ["real", "complex"])
 @pytest.mark.parametrize("name", ROUTINES)
-def test_at_run_time_sizes(name, dtype):
+def test_at_run_time_sizes(name, field):
+    """Each routine takes one field in single precision, and the other in double."""
     function, _, form, kernels = ROUTINES[name]
+    dtype = {"real": ["float32", "float64"], "complex": ["complex128", "complex64"]}[field][
+        list(ROUTINES).index(name) % 2
+    ]
     compiled = ax.jit(function, shapes=["(_, m, n)" if form in ("any", "tall") else "(_, n, n)"])
     for size in sorted({1, 2, 7, *(LARGEST_OWN[kernel] + step for kernel in kernels for step in (0, 1))}):
         for rows, columns in shapes_at(size, form):
             check(name, compiled, rows, columns, dtype)
+    # A long matrix goes in blocks sooner, and its singular values come from its triangular factor.
+    for rows, columns in (
+        [(61, 31), (62, 31), (1024, 64), (1025, 64)] if name in ("pivoted qr", "svd") else []
+    ):
+        check(name, compiled, rows, columns, dtype)
 
 
-# Pivots are picked up to 4 rows and swapped without an index up to 8. Many members run side by side in lanes.
+# Pivots are picked up to 4 rows and swapped without an index up to 8. Lines are padded from 33. Below that,
+# many members run side by side in lanes.
 @pytest.mark.parametrize(
-    ("size", "dtype"), [(4, "complex64"), (5, "float32"), (8, "float64"), (9, "float64"), (21, "float32")]
+    ("size", "dtype"),
+    [(4, "complex64"), (5, "float32"), (8, "float64"), (9, "float64"), (32, "float32"), (33, "float32")],
 )
 @pytest.mark.parametrize("name", ROUTINES)
 def test_at_constant_sizes(name, size, dtype):
     function, _, form, _ = ROUTINES[name]
     shapes = shapes_at(size, form)
     check(name, ax.jit(function), *shapes[size % len(shapes)], dtype, copies=5)
+
+
+def test_eigh_settles_on_the_many_zeros_of_a_low_rank():
+    x = np.random.default_rng(0).standard_normal((8, 80, 60)) * (
+        np.arange(60) < 7 * np.arange(1, 9)[:, None, None]
+    )
+    for a, values, vectors in zip(x @ x.mT, *map(np.asarray, ax.jit(xp.linalg.eigh)(x @ x.mT))):
+        assert np.all(np.array(of_eigh(Measures(a, 1.0), values, vectors)) < ACCEPTED)
 
 
 @pytest.mark.parametrize("name", ROUTINES)

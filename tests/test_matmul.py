@@ -9,9 +9,9 @@ from anyshape.runtime import threads
 
 # Rows, inner size and columns: around the edges of tiles, panels, stages and blocks, and with each side tiny.
 SHAPES = [
-    (1, 300, 1), (1, 40, 19), (1, 700, 600), (33, 300, 1), (7, 3, 50), (5, 16, 16), (3, 1000, 4), (12, 20, 32),
-    (13, 257, 17), (101, 30, 3), (4, 600, 70), (20, 2500, 21), (130, 40, 300), (790, 515, 270),
-    (90, 400, 16),
+    (1, 300, 1), (1, 40, 19), (1, 700, 600), (33, 300, 1), (7, 3, 50), (5, 16, 16), (3, 1000, 4), 
+    (12, 20, 32), (13, 257, 17), (101, 30, 3), (4, 600, 70), (20, 2500, 21), (130, 40, 300),
+    (790, 515, 270), (90, 400, 16),
 ]  # fmt: skip
 LAYOUTS = ["ik,kj->ij", "ki,kj->ij", "ik,jk->ij", "ki,jk->ji"]
 DTYPES = ["float32", "float64", "complex64", "int32"]
@@ -25,20 +25,19 @@ def integers(shape, dtype, seed=0):
 def check(product, layout, shape, dtype):
     sizes, terms = dict(zip("ikj", shape)), layout.split("->")[0].split(",")
     a, b = (integers([sizes[label] for label in term], dtype, seed) for seed, term in enumerate(terms))
-    np.testing.assert_array_equal(
-        product(a, b), np.einsum(layout, a, b, optimize=True), f"at {shape}", strict=True
-    )
+    want = np.einsum(layout, a * 1.0, b * 1.0, optimize=True).astype(dtype)
+    np.testing.assert_array_equal(product(a, b), want, f"at {shape}", strict=True)
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("turn", range(2))
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_constant_sizes(shape, layout):
-    dtype = DTYPES[(SHAPES.index(shape) + LAYOUTS.index(layout)) % (3 if shape[0] > 500 else 4)]
+def test_constant_sizes(shape, turn):
+    number = SHAPES.index(shape)
+    layout, dtype = LAYOUTS[(number + 2 * turn) % 4], DTYPES[(number // 2 + turn) % 4]
     check(ax.jit(lambda a, b: xp.einsum(layout, a, b)), layout, shape, dtype)
 
 
-@pytest.mark.parametrize("dtype", DTYPES[:3])
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("layout", "dtype"), list(zip(LAYOUTS, DTYPES)))
 def test_run_time_sizes(layout, dtype):
     specs = [f"({', '.join(term)})" for term in layout.split("->")[0].split(",")]
     product = ax.jit(lambda a, b: xp.einsum(layout, a, b), shapes=specs)

@@ -121,7 +121,9 @@ def _triangular_solve(
     is_thin = a.memory_order[-1] == 1 and is_few(columns, _THIN) and not scope.context.gpu
     is_padded = columns.known is None and not scope.context.gpu
     x = scratch_copy(b, True, is_padded) if is_padded else array(b.dtype, b.shape)
-    for library in _libraries(scope, "solve_triangular", [columns] * 2 if is_thin else a.shape, is_short=False):
+    for library in _libraries(
+        scope, "solve_triangular", [columns] * 2 if is_thin else a.shape, is_short=False
+    ):
         library.solve_triangular(a, x if is_padded else b, x, **options)
     return [x]
 

@@ -23,13 +23,13 @@ from anyshape.loops import (
     when,
 )
 
-from ..math.floats import format_of
+from ..math.floats import at_least, format_of
 from ..tiles import add_product
 from .common import less, over, position_type, real, rotate_columns, sort_columns
 from .householder import form_q, reflect
 from .padding import along, is_padded_along, scratch, unless_early, whole
 
-_MOST_STEPS_FOR_A_VALUE = 40
+_USUAL_STEPS, _MOST_STEPS_FOR_A_VALUE = 5, 40
 
 
 def eigh(a: View, values: View, vectors: View | None) -> None:
@@ -48,8 +48,17 @@ def eigh(a: View, values: View, vectors: View | None) -> None:
         fill(vectors, q.__getitem__)
     elif vectors:
         form_q(a, weights, vectors, drop=1)
+    # At first the floor only keeps every square in the range of normal numbers.
+    form = format_of(number(0, values.dtype))
+    floor, largest = (
+        variable(number(form.smallest_normal**0.25, values.dtype)),
+        variable(number(1, values.dtype)),
+    )
     for k in loop(size - 1):
-        _isolate(values, below, vectors, k)
+        largest.value = at_least(abs(values[k + 1]) + abs(below[k]), largest.value)
+    rounding = largest.value * form.epsilon
+    for k in loop(size - 1):
+        _isolate(values, below, vectors, k, floor, rounding)
     sort_columns(values, *([vectors] if vectors else []), descending=False)
 
 
@@ -73,21 +82,28 @@ def _clear_column(a: View, k: Value, weights: View) -> None:
     a[top, k] = image
 
 
-def _is_negligible(diagonal: View, below: View, i: Value) -> Value:
-    form = format_of(below[i])
-    # The floor keeps every square in the range of normal numbers, and is far below rounding.
-    level = fma(abs(diagonal[i]) + abs(diagonal[i + 1]), form.epsilon / 2, form.smallest_normal**0.25)
+def _is_negligible(diagonal: View, below: View, i: Value, floor: Value) -> Value:
+    level = fma(abs(diagonal[i]) + abs(diagonal[i + 1]), format_of(floor).epsilon / 2, floor)
     return abs(below[i]) <= level  # type: ignore[no-any-return]
 
 
-def _isolate(diagonal: View, below: View, vectors: View | None, k: Value) -> None:
-    """Iterate until `diagonal[k]` is an eigenvalue."""
-    again = variable(~_is_negligible(diagonal, below, k))
+def _isolate(
+    diagonal: View, below: View, vectors: View | None, k: Value, floor: View, rounding: Value
+) -> None:
+    """Iterate until `diagonal[k]` is an eigenvalue.
+
+    A shift is lost on its way past far larger entries, as near the zeros of a singular matrix. So once a value
+    is slow to settle, the `floor` rises to the `rounding` of the whole matrix.
+    """
+    again = variable(~_is_negligible(diagonal, below, k, floor.value))
     steps = variable(number(0, position_type(diagonal.dtype)))
     with repeat_while(again):
-        _shifted_step(diagonal, below, vectors, k)
+        _shifted_step(diagonal, below, vectors, k, floor.value)
         steps.value += 1
-        again.value = ~_is_negligible(diagonal, below, k) & (steps.value < _MOST_STEPS_FOR_A_VALUE)
+        floor.value = select(steps.value < _USUAL_STEPS, floor.value, rounding)
+        again.value = ~_is_negligible(diagonal, below, k, floor.value) & (
+            steps.value < _MOST_STEPS_FOR_A_VALUE
+        )
     diagonal[k] = select(steps.value < _MOST_STEPS_FOR_A_VALUE, diagonal[k], math.nan)
 
 
@@ -97,7 +113,7 @@ def _wilkinson_shift(first: Value, second: Value, coupling: Value) -> Value:
     return first - square / (half_gap + copysign(sqrt(fma(half_gap, half_gap, square)), half_gap))
 
 
-def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value) -> None:
+def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value, floor: Value) -> None:
     """Chase a bulge up to row `k`, from the end of the block that does not split.
 
     The loops visit all rows wherever that is, so that matrices in neighbouring lanes stay in step.
@@ -105,7 +121,7 @@ def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value) -
     last, numbers = diagonal.shape[0] - 1, position_type(diagonal.dtype)
     end, at_end = variable(convert(last, numbers)), variable(diagonal[last])
     for i in loop(k + 1, last, reverse=True):
-        splits = _is_negligible(diagonal, below, i)
+        splits = _is_negligible(diagonal, below, i, floor)
         end.value = select(splits, convert(i, numbers), end.value)
         at_end.value = select(splits, diagonal[i], at_end.value)
     pivot = variable(at_end.value - _wilkinson_shift(diagonal[k], diagonal[k + 1], below[k]))

@@ -36,7 +36,9 @@ class Padded(View):
         self.whole, self.grain = whole, grain
 
     def transposed(self, order: Sequence[int] | None = None) -> "Padded":
-        return Padded(self.whole.transposed(order), [self.shape[axis] for axis in order or (1, 0)], self.grain)
+        return Padded(
+            self.whole.transposed(order), [self.shape[axis] for axis in order or (1, 0)], self.grain
+        )
 
 
 Matrix = Dense | Padded

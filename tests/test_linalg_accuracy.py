@@ -216,6 +216,14 @@ def test_at_constant_sizes(name, size, dtype):
     check(name, ax.jit(function), *shapes[size % len(shapes)], dtype, copies=5)
 
 
+def test_values_without_vectors():
+    compiled = ax.jit(lambda a: (xp.linalg.eigvalsh(a), xp.linalg.svdvals(a[:, ::2])), shapes=["(n, n)"])
+    for size in (2 * LARGEST_OWN["svd"], 2 * LARGEST_OWN["svd"] + 1, LARGEST_OWN["eigh"], LARGEST_OWN["eigh"] + 2):
+        a = hard_matrix("graded", size, size, "float64", "hermitian")
+        for got, want in zip(compiled(a), (np.linalg.eigvalsh(a), np.linalg.svdvals(a[:, ::2]))):
+            np.testing.assert_allclose(got, want, 0, ACCEPTED * Measures(a, 1.0).rounding)
+
+
 def test_eigh_settles_on_the_many_zeros_of_a_low_rank():
     x = np.random.default_rng(0).standard_normal((8, 80, 60)) * (
         np.arange(60) < 7 * np.arange(1, 9)[:, None, None]

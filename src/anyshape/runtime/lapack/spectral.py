@@ -6,7 +6,7 @@ from anyshape.core import dtypes
 from anyshape.kernels.linalg.common import matrix
 from anyshape.kernels.linalg.padding import Matrix
 from anyshape.kernels.linalg.reduction import bidiagonalize, tridiagonalize
-from anyshape.loops import Dense, Value, View, array, conj, fill, on_one_thread, parallel, select, when
+from anyshape.loops import Dense, Value, View, array, conj, const, fill, on_one_thread, parallel, select, when
 
 from ..blas import INTEGER, Block, own_threads, succeeds
 from ..deferred import deferred
@@ -87,7 +87,7 @@ def _svd(a: Matrix, values: Dense, u: Matrix | None, vh: Matrix | None) -> None:
     right = matrix(a.dtype, count, count)
     bidiagonalize(a, left_weights, right, right_weights, values, above)
     # Without vectors, LAPACK does not touch the arrays that are given for them.
-    side = count if u else 1
+    side = count if u else const(1)
     bases, work = [matrix(dtype, side, side) for _ in "uv"], array(dtype, [count * (3 * side + 4)])
     unused, integers = (work, array(INTEGER, [1])), array(INTEGER, [8 * count])
     with own_threads(side > _LARGEST_ON_ONE_THREAD):

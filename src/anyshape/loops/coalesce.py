@@ -13,7 +13,7 @@ from .ir import Buffer, Function, Statement, Value
 from .lanes import extract, shuffle
 from .rewrite import Rewriter
 
-_BLOCK_BYTES = 16
+BLOCK_BYTES = 16
 _Access = ir.Load | ir.Store
 
 
@@ -48,7 +48,7 @@ def _runs(group: dict[int, _Access]) -> Iterator[list[_Access]]:
     for shift in sorted(group):
         if shift not in group:
             continue
-        length = min(_BLOCK_BYTES // group[shift].buffer.dtype.itemsize, _lanes(group[shift]))
+        length = min(BLOCK_BYTES // group[shift].buffer.dtype.itemsize, _lanes(group[shift]))
         while not all(shift + step in group for step in range(length)):
             length //= 2
         if length > 1:

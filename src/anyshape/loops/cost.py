@@ -159,13 +159,21 @@ class LanePlan:
         return int(loop.extent.attr) if is_one_step else width * registers
 
     def _vector_cost(
-        self, block: Sequence[Statement], strides: Strides | None, loop: ir.Loop, width: int
+        self,
+        block: Sequence[Statement],
+        strides: Strides | None,
+        loop: ir.Loop,
+        width: int,
+        along: Strides | None = None,
     ) -> float:
+        """`along` has the strides of the loop whose body `block` is, if that is an innermost one."""
         total = 0.0
         for statement in block:
             if statement.body:
                 diverges = strides is not None and any(strides.of(x) != 0 for x in statement.operands)
-                inner = self._vector_cost(statement.body, strides, loop, width)
+                inner = self._vector_cost(
+                    statement.body, strides, loop, width, strides and _if_innermost(statement)
+                )
                 total += self.trips(statement) * inner * (1.25 if diverges else 1) + 2
                 continue
             cost = operation_cost(statement)
@@ -177,11 +185,18 @@ class LanePlan:
                     if is_private
                     else stride == 1 or (stride == 0 and isinstance(statement, ir.Load))
                 )
-                cost *= 1 if is_adjacent else 1.3 * width
+                # Lanes that each walk along a row are served by transposed blocks.
+                walks = along is not None and along.of(statement.index[0]) == 1 and not is_private
+                cost *= 1 if is_adjacent else (0.45 if walks else 1.3) * width
             elif isinstance(statement, Value) and statement.op in _SCALAR_ONLY:
                 cost *= width
             total += cost
         return total
+
+
+def _if_innermost(statement: Statement) -> Strides | None:
+    is_flat = not any(x.body for x in statement.body)
+    return Strides(statement) if isinstance(statement, ir.Loop) and is_flat else None
 
 
 def _is_sequential(statement: Statement) -> bool:

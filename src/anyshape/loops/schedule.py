@@ -180,6 +180,8 @@ class _Scheduler(Rewriter):
         if elements.known is None or elements.known > SUM_BLOCK // 4:
             cycles = _Work(self, loop).of(loop.body) / self.speedup(loop) * block
             length *= maximum(_as_count(2 * _as_float(elements) / (cycles + 1)), 1)
+        if at_most(count) <= (length.known or 0):
+            return self._run(loop, start, count)
         order = Order.BACKWARD if loop.order is Order.BACKWARD else Order.FORWARD
         for number in counted(ceil_divide(count, length), order):
             with self._private_sums(loop) as sums:

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import ir
-from .arithmetic import apply, at_most
-from .builder import const
+from .arithmetic import apply, at_most, maximum
+from .builder import const, counted
+from .coalesce import BLOCK_BYTES
 from .cost import GUESSED_SIZE
 from .ir import Function, Order, Statement, Value
 from .rewrite import Rewriter
+from .strides import Strides
 from .target import Target
 
 # In instructions, of which LLVM's back end compiles about twenty in a millisecond.
@@ -28,11 +30,40 @@ class _Unroller(Rewriter):
         extent = self.get(loop.extent)
         if extent.op != "const" or loop.order is Order.THREADS or not self._is_worth_unrolling(loop):
             with self._repeated(at_most(extent) if at_most(extent) < math.inf else GUESSED_SIZE):
-                return super().loop(loop)
+                return self._in_steps(loop, extent, self._step_for_blocks(loop))
         # The loops inside are paid for.
         with self._repeated(math.inf):
             for step in range(extent.attr)[:: -1 if loop.order is Order.BACKWARD else 1]:
                 self.iteration(loop, const(step))
+
+    def _step_for_blocks(self, loop: ir.Loop) -> int:
+        """How many iterations make a block for `coalesce`, if much of the work is lanes walking along rows."""
+        scattered = [x for x in loop.body if isinstance(x, ir.Load | ir.Store) and x.offsets is not None]
+        if not scattered or self.repeats < _HOT_REPEATS or any(x.body for x in loop.body):
+            return 1
+        strides = Strides(loop)
+        walking = [
+            x
+            for x in scattered
+            if x.mask is None and strides.of(x.index[0]) == 1
+            if not strides.varying.keys() & {x.offsets} and x.buffer.dtype.itemsize >= 4
+        ]
+        size = self._size(loop.body, {loop.index: None}, 0)
+        if size > _WARM_BUDGET or 6 * sum(map(self._instructions, walking)) < size or not walking:
+            return 1
+        return BLOCK_BYTES // min(x.buffer.dtype.itemsize for x in walking)
+
+    def _in_steps(self, loop: ir.Loop, extent: Value, step: int) -> None:
+        if step == 1:
+            return super().loop(loop)
+        direction, count = -1 if loop.order is Order.BACKWARD else 1, maximum(extent, 0)
+        whole = count // step
+        for start, steps, length in [(const(0), whole, step), (whole * step, count - whole * step, 1)][
+            ::direction
+        ]:
+            for number in counted(steps, loop.order):
+                for offset in range(length)[::direction]:
+                    self.iteration(loop, start + number * length + offset)
 
     def _is_worth_unrolling(self, loop: ir.Loop) -> bool:
         size = self._size([loop], {}, _MOST_TRIPS)

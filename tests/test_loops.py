@@ -94,3 +94,25 @@ def test_an_intermediate_that_cannot_be_allocated_raises_at_once(n):
     with pytest.raises(MemoryError):
         compiled(np.ones((n, 0)))
     assert compiled(np.ones((2, 0))) == 1
+
+
+def test_a_long_program_is_compiled_in_pieces_that_pass_on_values_and_failures():
+    def f(x, position):
+        early = x * 2
+        for step in range(150):
+            x = xp.sin(x) + early.sum() / (9 + step)
+        return x[position] + early
+
+    x, compiled = rng.normal(size=(50, 3)), ax.jit(ax.vmap(f))
+    assert compiled.lower(x, np.zeros(50, int)).assembly().count("main.") > 3
+    assert_allclose(compiled(x, np.zeros(50, int)), ax.vmap(f)(x, np.zeros(50, int)), rtol=1e-10)
+    with pytest.raises(IndexError, match="Index 3 "):
+        compiled(x, np.arange(50))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_blocked_transposes(dtype):
+    x = rng.integers(9, size=(2051, 1027)).astype(dtype)
+    f = lambda x: (x.T.flatten(), lax.cumsum(x, 1, reverse=True))
+    for shapes in (None, ["(n, m)"]):
+        ax.tree.map(assert_array_equal, ax.jit(f, shapes=shapes)(x), f(xp.asarray(x)))

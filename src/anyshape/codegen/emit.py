@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any
 
 from anyshape.core.dtypes import INT64
 from anyshape.loops import ir
 from anyshape.loops.ir import Buffer, Order, Space, Statement, Value
-from anyshape.loops.memory import MemoryPlan, fixed_bytes
+from anyshape.loops.memory import fixed_bytes
 
 from . import abi
 from .access import Accesses, stored_type
-from .text import type_name
 
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
 _LIKELY = ', !prof !{!"branch_weights", i32 1000000, i32 1}'
@@ -123,8 +121,6 @@ class FunctionEmitter(Accesses):
         self.names[buffer] = pointer
 
     def loop(self, loop: ir.Loop) -> None:
-        if loop.order is Order.THREADS:
-            return self._tasks(loop)
         extent, head, end = self.name(loop.extent), self.fresh("loop"), self.fresh("end")
         is_backward, index, following = loop.order is Order.BACKWARD, self.fresh(), self.fresh()
         first, step, last = (self.emit(f"sub i64 {extent}, 1"), -1, "-1") if is_backward else ("0", 1, extent)
@@ -137,32 +133,7 @@ class FunctionEmitter(Accesses):
         self.lines.append(f"{following} = add nsw i64 {index}, {step}")
         self.branch(self.emit(f"icmp eq i64 {following}, {last}"), end, head)
 
-    def _tasks(self, loop: ir.Loop) -> None:
-        inside = list(ir.walk(loop.body))
-        own = {loop.index, *inside, *(x.buffer for x in inside if isinstance(x, ir.Alloc))}
-        own.update(x.index for x in inside if isinstance(x, ir.Loop))
-        used: dict[Any, None] = dict.fromkeys(
-            x for statement in inside for x in (*statement.operands, *ir.buffers_of(statement))
-        )
-        captured = [x for x in used if x not in own and x in self.names]
-        task, name = FunctionEmitter(self.module), f"task{self.fresh('')}"
-        sizes = [abi.WORD * (1 if isinstance(x, Buffer) else x.lanes) for x in captured]
-        memory, received = self.stack(f"[{sum(sizes)} x i8]"), task.emit("inttoptr i64 %captured to ptr")
-        for x, offset in zip(captured, accumulate(sizes, initial=0)):
-            type_ = "ptr" if isinstance(x, Buffer) else type_name(x.dtype, x.lanes)
-            sent = self.emit(f"getelementptr i8, ptr {memory}, i64 {offset}")
-            self.lines.append(f"store {type_} {self.names[x]}, ptr {sent}, align {abi.WORD}")
-            found = task.emit(f"getelementptr i8, ptr {received}, i64 {offset}")
-            task.names[x] = task.emit(f"load {type_}, ptr {found}, align {abi.WORD}")
-        task.names[loop.index] = "%number"
-        task.block(loop.body)
-        task.finish(name, ["%captured", "%workspace", "%number"])
-
-        words = self.emit(f"ptrtoint ptr {memory} to i64")
-        self.runtime("run_tasks", f"ptrtoint (ptr @{name} to i64)", words, self.name(loop.extent))
-        self._leave_on_failure()
-
-    def _leave_on_failure(self) -> None:
+    def leave_on_failure(self) -> None:
         self.leave_unless(
             self.emit(f"icmp eq i64 {self.word('%workspace', abi.FAILED_ITEM)}, {ir.NO_FAILURE}")
         )
@@ -228,19 +199,9 @@ class FunctionEmitter(Accesses):
             self.module.imports[name] = f"@{name} = external global i64"
             arguments = self.packed([f"i64 {self.packed(args[1:count])}", *args[count:]])
             self.runtime("run_deferred", f"ptrtoint (ptr @{name} to i64)", arguments)
-            self._leave_on_failure()
+            self.leave_on_failure()
         elif isinstance(call.target, ir.Native):
             self.external(call.target.name, *args)
         else:
             assert all(isinstance(x, ir.Address) or x.dtype == INT64 for x in call.args)
             self._succeeded(self.runtime("call_python", self.module.site(call.target), self.packed(args)))
-
-
-def emit_module(function: ir.Function) -> Module:
-    module = Module(slots=MemoryPlan(function.body).slots)
-    main = FunctionEmitter(module)
-    sizes = main.word("%arguments", 0)
-    main.names.update({size: main.word(sizes, position) for position, size in enumerate(function.sizes)})
-    main.block(function.body)
-    main.finish("main", ["%arguments", "%workspace"])
-    return module

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 import numpy as np
 
 from anyshape import config
-from anyshape.codegen.emit import emit_module
+from anyshape.codegen.functions import emit_module
 from anyshape.codegen.machine import assembly, host_target
 from anyshape.core import Data, Program, memoized
 from anyshape.core.checker import check_program

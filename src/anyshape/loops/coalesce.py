@@ -22,7 +22,7 @@ def _lanes(access: _Access) -> int:
 
 
 def _neighbours(block: Sequence[Statement]) -> Iterator[dict[int, _Access]]:
-    """Accesses that differ only by a constant, under that constant, and that nothing between them disturbs."""
+    """Accesses that differ only by a constant, keyed by it, and that nothing between them disturbs."""
     open_groups: dict[Buffer, dict[Hashable, dict[int, _Access]]] = {}
 
     def close(buffers: Sequence[Buffer]) -> Iterator[dict[int, _Access]]:

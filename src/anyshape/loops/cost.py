@@ -16,6 +16,7 @@ GUESSED_SIZE = 48
 GUESSED_TRIPS = 8
 _SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0}
 _TAIL_CYCLES = 12
+_CACHE_WAYS, _ALIASING_BYTES = 8, 2048
 _SCALAR_ONLY = ("quotient",)
 _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "min": min, "max": max,
@@ -125,6 +126,8 @@ class LanePlan:
         # An outermost loop of unknown length must do well when it turns out to be long.
         is_hot = repeats * trips >= HOT_ITERATIONS or (repeats == 1 and not self.is_bounded(loop.extent))
         self.lanes[loop] = loop.lanes or self._lane_count(loop, width, is_hot and private <= 512)
+        if any(_is_aliasing(x, strides) for x in inside):
+            self.lanes[loop] = loop.lanes or min(self.lanes[loop], max(width, _CACHE_WAYS))
         self.speedup[loop] = max(trips * self._vector_cost(loop.body, None, loop, 1) / cost, 1)
         return cost
 
@@ -192,6 +195,12 @@ class LanePlan:
                 cost *= width
             total += cost
         return total
+
+
+def _is_aliasing(x: Statement, strides: Strides) -> bool:
+    """Whether the lanes of an access all fall in the same few sets of the cache."""
+    stride = strides.of(x.index[0]) if isinstance(x, ir.Load | ir.Store) else None
+    return any(stride and stride * b.dtype.itemsize % _ALIASING_BYTES == 0 for b in ir.buffers_of(x))
 
 
 def _if_innermost(statement: Statement) -> Strides | None:

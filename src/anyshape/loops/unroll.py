@@ -37,7 +37,7 @@ class _Unroller(Rewriter):
                 self.iteration(loop, const(step))
 
     def _step_for_blocks(self, loop: ir.Loop) -> int:
-        """How many iterations make a block for `coalesce`, if much of the work is lanes walking along rows."""
+        """How many iterations make a block for `coalesce`, if much of the work is a walk along rows."""
         scattered = [x for x in loop.body if isinstance(x, ir.Load | ir.Store) and x.offsets is not None]
         if not scattered or self.repeats < _HOT_REPEATS or any(x.body for x in loop.body):
             return 1

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from anyshape import config
-from anyshape.codegen.emit import emit_module
+from anyshape.codegen.functions import emit_module
 from anyshape.codegen.machine import host_target
 from anyshape.core import DType
 from anyshape.core.dtypes import INT64

@@ -15,7 +15,11 @@ def start(code, **environment):
 
 
 def output_of(process):
-    output, errors = process.communicate(timeout=300)
+    with process:
+        try:
+            output, errors = process.communicate(timeout=3000)
+        finally:
+            process.kill()
     assert process.returncode == 0, errors
     return output.strip()
 

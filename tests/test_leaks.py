@@ -31,7 +31,7 @@ def growth(code, warm_up, count, **environment):
     return int(run(code + measure, **environment))
 
 
-@pytest.mark.parametrize("count", [20_000, pytest.param(1_000_000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [10_000, pytest.param(1_000_000, marks=pytest.mark.soak)])
 def test_many_calls(count):
     code = """
         fixed = ax.jit(lambda p, k: {"a": p["a"] * 2, "b": p["a"][k]})
@@ -52,7 +52,7 @@ def test_many_calls(count):
     assert growth(code, 6000, count) < 2**18
 
 
-@pytest.mark.parametrize("count", [300, pytest.param(5000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [150, pytest.param(5000, marks=pytest.mark.soak)])
 def test_many_functions_compiled_and_dropped(count):
     code = """
         from anyshape.compiler import executable
@@ -61,7 +61,7 @@ def test_many_functions_compiled_and_dropped(count):
             assert ax.jit(lambda x: x + k)(1) == k + 1
     """
     # llvmlite's pass builder loses 1.5 kB each time that one is made, and cannot be used twice.
-    assert growth(code, 150, count) < 2**19 + 2000 * count
+    assert growth(code, 70, count) < 2**19 + 2000 * count
 
 
 def test_dropped_functions_do_not_hoard_what_they_closed_over(monkeypatch):

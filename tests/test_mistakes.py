@@ -147,3 +147,48 @@ def test_a_traceback_has_only_the_users_frames(transform, monkeypatch):
     with pytest.raises(ax.ShapeError) as caught:
         transform(lambda x: x[..., None] @ xp.ones((5, 5)))(X)
     assert {frame.filename for frame in traceback.extract_tb(caught.tb)} == {__file__}
+
+
+@pytest.mark.parametrize("count", [1500, pytest.param(100_000, marks=pytest.mark.soak)])
+def test_a_long_trace_meets_no_recursion_limit(count):
+    def chain(x):
+        for step in range(count // 2):
+            x = x * 0.9999 + step
+        return x
+
+    value, slope = ax.jit(ax.value_and_grad(chain))(1.0)
+    assert value == chain(1.0) and slope == pytest.approx(0.9999 ** (count // 2))
+
+
+@pytest.mark.parametrize("derive", [ax.named_call, pytest.param(ax.grad, marks=pytest.mark.soak)])
+def test_the_limit_on_nesting(derive):
+    def levels(count, x):
+        inner = lambda y: levels(count - 1, y)
+        if count % 2:
+            return lax.fori_loop(0, 1, lambda _, y: inner(y), x)
+        return lax.cond(x > 0, inner, abs, x) if count else 2 * x
+
+    assert ax.jit(derive(lambda x: levels(39, x)))(1.0) == 2
+    endless = lambda x: lax.cond(x > 0, endless, abs, x - 1)
+    with pytest.raises(RecursionError, match=r"at most 40 deep.*while_loop"):
+        endless(3.0)
+    assert levels(2, 1.0) == 2
+
+
+def test_the_limits_on_rank_and_specs():
+    widest = xp.ones((1,) * 32)
+    assert ax.jit(xp.sum)(widest) == 1 and ax.jit(xp.sum, shapes=["n".ljust(1000)])(X) == 3
+    for grow in [
+        lambda x: x[None],
+        lambda x: xp.stack([x, x]),
+        lambda x: xp.zeros((1,) * 33),
+        lambda x: x.reshape((1,) * 33),
+        lambda x: x + np.ones((1,) * 33),
+        lambda x: xp.tensordot(x, x, 0),
+        lambda x: ax.vmap(lambda _: x)(X),
+    ]:
+        for function in (grow, ax.jit(grow)):
+            with pytest.raises(ValueError, match="at most 32 axes"):
+                function(widest)
+    with pytest.raises(ax.ShapeError, match="at most 1000 characters"):
+        ax.jit(xp.sum, shapes=["n".ljust(1001)])

@@ -1,5 +1,6 @@
 """Derivatives of functions of pytrees."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
@@ -193,7 +194,7 @@ def grad(
 
     With `has_aux`, `fun` returns `(scalar, aux)` and the result is `(gradient, aux)`.
     """
-    both = value_and_grad(fun, argnums, has_aux, holomorphic, allow_int)
+    both = inspect.unwrap(value_and_grad)(fun, argnums, has_aux, holomorphic, allow_int)
 
     def gradient(*args: Any, **kwargs: Any) -> Any:
         value, result = both(*args, **kwargs)

@@ -1,6 +1,7 @@
 """What every transform does where the user's code meets the library's."""
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Any, TypeVar, cast
@@ -8,13 +9,14 @@ from typing import Any, TypeVar, cast
 from anyshape import config
 from anyshape.core import Array, Ragged, as_array, pytrees
 from anyshape.core.ragged import with_elements
-from anyshape.errors import ConcretizationTypeError
+from anyshape.errors import ConcretizationTypeError, located
 from anyshape.source import is_library
 
 from .wrapper import Wrapper
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _R = TypeVar("_R")
+DEEPEST_NESTING = 40
 
 
 def without_library_frames(error: Exception) -> Exception:
@@ -36,13 +38,34 @@ def without_library_frames(error: Exception) -> Exception:
     return error.with_traceback(kept)
 
 
+class _Nesting(threading.local):
+    """A block for each transform or control-flow call. Python's own limit would come late, and say less."""
+
+    depth = 0
+
+    def __enter__(self) -> None:
+        if self.depth >= DEEPEST_NESTING:
+            problem = f"Transforms and control flow may be nested at most {DEEPEST_NESTING} deep."
+            raise RecursionError(
+                located(f"{problem} Write a function that calls itself as a lax.while_loop.")
+            )
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+
+
+nested = _Nesting()
+
+
 def entry_point(function: _Function) -> _Function:
     """Decorate a public function that calls the user's, to keep the library's frames out of tracebacks."""
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         try:
-            return function(*args, **kwargs)
+            with nested:
+                return function(*args, **kwargs)
         except Exception as error:
             without_library_frames(error)
             raise
@@ -66,7 +89,8 @@ class Transformed(Wrapper):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            return self._local(*args, **kwargs)
+            with nested:
+                return self._local(*args, **kwargs)
         except Exception as error:
             without_library_frames(error)
             raise

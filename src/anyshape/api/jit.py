@@ -7,7 +7,7 @@ from typing import Any, overload
 from anyshape.control.calls import compiled_call
 from anyshape.core import EAGER, state
 
-from .boundary import without_library_frames
+from .boundary import nested, without_library_frames
 from .dispatch import MISS, Dispatcher
 from .inspection import Lowered, with_stand_ins
 from .specs import check_specs
@@ -50,7 +50,8 @@ class Compiled(Wrapper):
                 or (result := self._local(args, kwargs)) is not MISS
             ):
                 return result
-            return self._call_traced(args, kwargs)
+            with nested:
+                return self._call_traced(args, kwargs)
         except Exception as error:
             without_library_frames(error)
             raise

@@ -11,7 +11,7 @@ import numpy as np
 
 from .array import Array, Concrete
 from .trace import state
-from .types import ArrayType
+from .types import ArrayType, check_rank
 
 if TYPE_CHECKING:
     from .program import Equation
@@ -61,9 +61,15 @@ class Primitive:
     def as_list(self, results: Any) -> list[Any]:
         return list(results) if self.multiple_results else [results]
 
+    def result_types(self, args: Sequence[Array], params: dict[str, Any]) -> list[ArrayType]:
+        types = self.as_list(self.infer(*[arg.type for arg in args], **params))
+        for type_ in types:
+            check_rank(len(type_.shape))
+        return types
+
     def run(self, args: Sequence[Any], params: dict[str, Any]) -> list[Array]:
         """Apply the primitive eagerly, to concrete arrays."""
-        types = self.as_list(self.infer(*[arg.type for arg in args], **params))
+        types = self.result_types(args, params)
         values = self.as_list(quietly(self.compute, *[arg.data for arg in args], **params))
         return [Concrete(np.asarray(value, type_.dtype), type_.weak) for value, type_ in zip(values, types)]
 

@@ -52,8 +52,7 @@ class Recorder(Trace):
         return self.captured[id(value)][0]
 
     def record(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:
-        types = primitive.as_list(primitive.infer(*[arg.type for arg in args], **params))
-        outputs = [Var(type_) for type_ in types]
+        outputs = [Var(type_) for type_ in primitive.result_types(args, params)]
         origin = origins.current() if origins.are_kept else None
         self.equations.append(Equation(primitive, [self.atom(arg) for arg in args], outputs, params, origin))
         return [Staged(self, var) for var in outputs]

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 
 from anyshape import dims
 from anyshape.dims import Dim, Poly, Shape
+from anyshape.errors import located
 
 from .dtypes import DType, describe
+
+MOST_AXES = 32
 
 
 class ArrayType(NamedTuple):
@@ -49,6 +52,13 @@ class ArrayType(NamedTuple):
 
     def __repr__(self) -> str:
         return f"{describe(self.dtype)}[{', '.join(map(str, self.shape))}]"
+
+
+def check_rank(rank: int) -> None:
+    if rank > MOST_AXES:
+        raise ValueError(
+            located(f"An array may have at most {MOST_AXES} axes, not {rank}. Merge some with reshape.")
+        )
 
 
 def with_sizes(value: Any, sizes: Mapping[Any, Dim]) -> Any:

@@ -15,9 +15,9 @@ from .dtypes import DType
 from .primitive import quietly
 from .sizes import require, size_value
 from .trace import state
+from .types import check_rank
 
 SCALAR_KINDS = {bool: "b", int: "i", float: "f", complex: "c"}
-MOST_AXES = 32
 
 
 def scalar(value: Any, dtype: DType, weak: bool = False) -> Concrete:
@@ -51,8 +51,7 @@ def numpy_data(value: Any, copy: bool | None) -> Data:
         raise ValueError(located(problem)) from None
     if data.dtype.kind in "OSUT":
         raise TypeError(located(_not_numbers(value, data)))
-    if data.ndim > MOST_AXES:
-        raise ValueError(f"An array may have at most {MOST_AXES} axes, not {data.ndim}.")
+    check_rank(data.ndim)
     return np.array(data, dtypes.canonical(data.dtype), copy=copy, order="C")
 
 
@@ -78,8 +77,7 @@ def as_shape(shape: Any) -> Shape:
     """A user's shape, or single size, as a tuple of sizes that are checked not to be negative."""
     is_sequence = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
     sizes = tuple(map(as_size, shape)) if is_sequence else (as_size(shape),)
-    if len(sizes) > MOST_AXES:
-        raise ValueError(f"An array may have at most {MOST_AXES} axes, not {len(sizes)}.")
+    check_rank(len(sizes))
     for size in sizes:
         if isinstance(size, Poly) or size < 0:
             require(0, "<=", size, f"A size cannot be negative, but the shape {sizes} has {{1}}.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from anyshape import dims
 from anyshape.core import Array, Concrete, DType, dtypes
+from anyshape.core.types import check_rank
 from anyshape.ops import choice, indexing, indexmap, update
 from anyshape.ops.conform import broadcast_to
 
@@ -118,7 +119,9 @@ def getitem(x: Array, index: Any) -> Array:
     """`x[index]`."""
     if is_eager(x) and (entries := _numpy_index(index)) is not None:
         try:
-            return Concrete(np.asarray(x.concrete("indexing")[entries]), x.weak_type)
+            picked = np.asarray(x.concrete("indexing")[entries])
+            check_rank(picked.ndim)
+            return Concrete(picked, x.weak_type)
         except (IndexError, OverflowError):
             pass  # The general path words the error.
     return read(x, index)

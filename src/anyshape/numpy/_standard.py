@@ -9,7 +9,7 @@ import numpy as np
 from anyshape.api.devices import devices, gpu_named, placed
 from anyshape.core import Array, DType, dtypes
 from anyshape.core.resident import CPU, Device, device_of
-from anyshape.core.values import MOST_AXES
+from anyshape.core.types import MOST_AXES
 
 from ._dtypes import isdtype
 

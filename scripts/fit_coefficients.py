@@ -70,7 +70,7 @@ class Fit(NamedTuple):
     """For a rational function, by how much the degree of the denominator may exceed the numerator's."""
     pole: float | None = None
     is_monic: bool = False
-    """Whether to scale the denominator's last coefficient to 1, which makes one multiplication an addition."""
+    """Whether to scale the denominator's last coefficient to 1, which saves a multiplication."""
 
     def shape(self, size):
         return (size, 1) if self.excess is None else (size // 2 + 1, (size + 1) // 2 + self.excess)

@@ -118,6 +118,11 @@ def test_switch_clamps_its_index_and_differentiates_only_its_branch(run):
     assert_close(got, np.array([np.cos(1), 0.25, -6]))
 
 
+def test_cond_takes_an_operand_for_each_branch(run):
+    f = lambda x: lax.cond(x > 0, x, xp.log, (x, 2.0), lambda pair: pair[0] * pair[1])
+    assert_close(run(ax.vmap(ax.grad(f)))(np.array([4.0, -1.0])), np.array([0.25, 2]))
+
+
 def test_associative_scan_keeps_the_order_of_its_operands(run):
     matrices = np.random.default_rng(0).standard_normal((5, 2, 2))
     running = run(lambda xs: lax.associative_scan(xp.matmul, xs))(matrices)

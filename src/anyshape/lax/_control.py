@@ -216,7 +216,12 @@ def switch(index: Any, branches: Sequence[Function], *operands: Any, **keywords:
 
 @entry_point
 def cond(pred: Any, true_fun: Function, false_fun: Function, *operands: Any, **keywords: Any) -> Any:
-    """`true_fun(*operands)` if `pred`, else `false_fun(*operands)`. Only that one runs, also under `vmap`."""
+    """`true_fun(*operands)` if `pred`, else `false_fun(*operands)`. Only that one runs, also under `vmap`.
+
+    JAX's older form, `cond(pred, true_operand, true_fun, false_operand, false_fun)`, works too.
+    """
+    if not callable(true_fun) and len(operands) == 2:
+        return cond(pred, lambda: false_fun(true_fun), lambda: operands[1](operands[0]), **keywords)
     position = convert(_as_predicate("cond", pred), dtypes.INT64)
     return _branch("cond", position, [false_fun, true_fun], operands, keywords)
 

@@ -29,11 +29,15 @@ def erf(x: Value) -> Value:
 def _erfc(x: Value, rate: float, height: float) -> Value:
     """`height * erfc(sqrt(rate) * x)`, where `rate` and `height` are powers of two."""
     distance = at_most(abs(x), math.sqrt(-format_of(x).log_underflow / rate))
-    numerator, denominator = fraction(distance * math.sqrt(rate), coefficients.ERFC, leading=0)
+    # The factor that `power` has too much goes into the coefficients, where it costs nothing.
+    bits = format_of(x).bits
+    (top, bottom), excess = coefficients.ERFC[bits], 2.0**bits / height
+    scaled_fit = {bits: ([excess * c for c in top], bottom)}
+    numerator, denominator = fraction(distance * math.sqrt(rate), scaled_fit, leading=0)
     # The asymptote outweighs the fit more and more, just as the rounding errors of its high powers grow.
-    reciprocal = fma(distance * math.sqrt(math.pi * rate), denominator, numerator)
+    reciprocal = fma(distance * (excess * math.sqrt(math.pi * rate)), denominator, numerator)
     power, above, below = decay_in_parts(-exact_product(distance, rate * distance))
-    ratio = above * (denominator * (height * 2.0 ** -format_of(x).bits)) / (below * reciprocal)
+    ratio = above * denominator / (below * reciprocal)
     return fma(ratio, copysign(power, x), select(has_sign_bit(x), as_value(2 * height, x), 0))
 
 

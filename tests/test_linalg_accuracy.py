@@ -1,6 +1,7 @@
 """LAPACK's acceptance measures, on hard matrices and on both sides of each size where the path changes."""
 
 import functools
+import re
 
 import numpy as np
 import pytest
@@ -158,7 +159,8 @@ def check(name, compiled, rows, columns, dtype, copies=1):
     batch = np.stack([hard_matrix(kind, rows, columns, dtype, form) for kind in KINDS] * copies)
     widened = lambda x: np.asarray(x, int if x.dtype.kind == "i" else complex)
     paths = [
-        [widened(x) for x in results] for results in (compiled(batch), eagerly(function, batch[: len(KINDS)]))
+        [widened(x) for x in results]
+        for results in (compiled(batch), eagerly(function, batch[: len(KINDS)] if name == "qdwh" else batch))
     ]
     for member, kind in enumerate(KINDS):
         ours, eager = ([x[member] for x in results] for results in paths)
@@ -216,9 +218,21 @@ def test_at_constant_sizes(name, size, dtype):
     check(name, ax.jit(function), *shapes[size % len(shapes)], dtype, copies=5)
 
 
+@pytest.mark.parametrize("shapes", [[(2, 3)], [(3,)], [(3, 3), (4, 2)], [(2, 3, 3), (4, 3, 1)]], ids=str)
+def test_a_wrong_shape_names_the_routine_and_the_shapes(shapes):
+    unary = xp.linalg.cholesky, xp.linalg.det, xp.linalg.eigh, xp.linalg.inv, linalg.expm, lax.linalg.qdwh
+    for function in (
+        unary if len(shapes) == 1 else (xp.linalg.solve, linalg.solve_triangular, xp.linalg.lstsq)
+    ):
+        with pytest.raises(
+            ax.ShapeError, match=".*".join([function.__name__, *(re.escape(str(s)) for s in shapes)])
+        ):
+            function(*map(np.ones, shapes))
+
+
 def test_values_without_vectors():
     compiled = ax.jit(lambda a: (xp.linalg.eigvalsh(a), xp.linalg.svdvals(a[:, ::2])), shapes=["(n, n)"])
-    for size in (2 * LARGEST_OWN["svd"], 2 * LARGEST_OWN["svd"] + 1, LARGEST_OWN["eigh"], LARGEST_OWN["eigh"] + 2):
+    for size in [edge + step for edge in (2 * LARGEST_OWN["svd"], LARGEST_OWN["eigh"]) for step in (0, 1)]:
         a = hard_matrix("graded", size, size, "float64", "hermitian")
         for got, want in zip(compiled(a), (np.linalg.eigvalsh(a), np.linalg.svdvals(a[:, ::2]))):
             np.testing.assert_allclose(got, want, 0, ACCEPTED * Measures(a, 1.0).rounding)

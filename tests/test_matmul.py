@@ -9,7 +9,7 @@ from anyshape.runtime import threads
 
 # Rows, inner size and columns: around the edges of tiles, panels, stages and blocks, and with each side tiny.
 SHAPES = [
-    (1, 300, 1), (1, 40, 19), (1, 700, 600), (33, 300, 1), (7, 3, 50), (5, 16, 16), (3, 1000, 4), 
+    (1, 300, 1), (1, 40, 19), (1, 700, 600), (33, 300, 1), (7, 3, 50), (5, 16, 16), (3, 1000, 4),
     (12, 20, 32), (13, 257, 17), (101, 30, 3), (4, 600, 70), (20, 2500, 21), (130, 40, 300),
     (790, 515, 270), (90, 400, 16),
 ]  # fmt: skip

@@ -37,7 +37,7 @@ def same(size, span, stride):
 
 
 def spilled(x, w):
-    """Each element of `[batch, space, out]` adds a copy of the kernel `[3, in, out]`, two places further on."""
+    """Each element of `[batch, space, out]` adds the kernel `[3, in, out]`, two places further on."""
     result = np.zeros((len(x), 2 * x.shape[1] + 1, w.shape[1]))
     for tap in range(3):
         result[:, tap::2][:, : x.shape[1]] += x @ w[tap].T

@@ -7,7 +7,7 @@ from typing import Any
 
 from anyshape.core import ArrayType, Equation, Primitive
 from anyshape.kernels.matmul import matmul
-from anyshape.loops import Dense, Index, const, nest
+from anyshape.loops import Dense, Index, Scalar, View, const, nest
 from anyshape.ops.contraction import Labels, dot_p, roles
 
 from .scope import Scope, lowers
@@ -59,19 +59,19 @@ def _dot(
     x, y = rereadable(x) if columns else x, rereadable(y) if rows else y
     shape = scope.shape(var.type)
     if not inner:
-        pick = lambda index, labels: [index[out.index(label)] for label in labels]
-        outer = combining(
-            x.dtype, shape, lambda index: x[pick(index, left)] * y[pick(index, right)], [x, y], 1
-        )
+
+        def element(index: Index) -> Scalar:
+            of_x, of_y = ([index[out.index(label)] for label in labels] for labels in (left, right))
+            return x[of_x] * y[of_y]
+
+        outer = combining(x.dtype, shape, element, [x, y], 1)
         return replace(outer, streams=0) if rows and columns else outer
     inner = tuple(left[axis] for axis in x.memory_order if left[axis] in inner)
     each = [(label,) for label in batch]
     x, y = _grouped(x, left, [*each, rows, inner]), _grouped(y, right, [*each, inner, columns])
     if len(rows) > 1 or len(columns) > 1:
-        total, result = (
-            None,
-            temporary(x.dtype, shape, [out.index(label) for label in batch + rows + columns]),
-        )
+        total = None
+        result: View = temporary(x.dtype, shape, [out.index(label) for label in batch + rows + columns])
     else:
         total = scope.accumulator(var)
         result = total or scope.allocate(

@@ -1,4 +1,4 @@
-"""Factorisations: a parallel loop over the batch, around our kernel for small matrices and LAPACK for large."""
+"""Factorisations: a loop over the batch, around our kernel for small matrices and LAPACK for large."""
 
 import contextlib
 import math

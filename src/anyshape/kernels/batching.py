@@ -13,7 +13,7 @@ _CLASSES = 512
 
 
 def offsets(count: Value, size: Callable[[Value], Value]) -> tuple[Dense, Value]:
-    """The sum of the sizes before each item, and of all. A negative size, which a check will refuse, counts as 0."""
+    """The sum of the sizes before each item, and of all. A negative one (refused later) counts as 0."""
     starts, total = array(INT64, [count]), variable(0)
     for item in loop(count):
         starts[item] = total.value

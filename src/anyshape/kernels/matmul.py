@@ -36,7 +36,7 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_sym
     elif size_bound(columns) == 1:
         _row_times_matrix(c.transposed(), b.transposed(), a.transposed(), combine, target)
     elif size_bound(inner) <= 4 or size_bound(inner, columns) <= 256:
-        fill(c, lambda index: _inner_product(a, b, *index, 0, inner), combine)
+        fill(c, lambda index: _inner_product(a, b, index[0], index[1], 0, inner), combine)
     elif size_bound(rows, columns) <= 36:
         _long_and_thin(c, a, b, combine)
     else:

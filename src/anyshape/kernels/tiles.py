@@ -1,7 +1,7 @@
 """The matrix product on register tiles.
 
-A task owns a block of the result. For each stage of the sum it packs its columns of `b`, which then stay in the
-L2 cache, and passes strips of `a` along them from L1. Only the stages decide how an element is rounded.
+A task owns a block of the result. For each stage of the sum it packs its columns of `b`, which then stay in
+the L2 cache, and passes strips of `a` along them from L1. Only the stages decide how an element is rounded.
 """
 
 import math
@@ -114,7 +114,13 @@ def _times_in(extent: Value, length: Value) -> Value:
     if length.known is not None:
         return ceil_divide(extent, length)
     dividend, divisor = (convert(x, dtypes.FLOAT64) for x in (extent, maximum(length, 1)))
-    return convert(ceil(dividend / divisor), dtypes.INT64)
+    times: Value = convert(ceil(dividend / divisor), dtypes.INT64)
+    return times
+
+
+def in_pairs(extent: Value, longest: int) -> Value:
+    """The least even number of pieces that cover `extent`. Two threads, or four, then finish together."""
+    return 2 * ceil_divide(extent, 2 * longest)
 
 
 def _rounded_up(extent: Value, unit: int) -> Value:
@@ -122,7 +128,7 @@ def _rounded_up(extent: Value, unit: int) -> Value:
 
 
 def _evenly(extent: Value, most: Value, unit: int = 1) -> tuple[Value, Value]:
-    """The number of equal pieces that cover `extent`, which is at least 1, and their length in whole `unit`s."""
+    """The number of equal pieces that cover `extent`, at least 1, and their length in whole `unit`s."""
     length = _rounded_up(_times_in(extent, maximum(most, 1)), unit)
     return maximum(_times_in(extent, length), 1), length
 
@@ -157,7 +163,6 @@ class _Tiling:
         """A parallel loop over the blocks of the result. If they are shared, they come in pairs."""
         rows, columns = self.a.shape[0], self.b.shape[1]
         widest, is_tall = _MOST_PANELS * self.width, rows >= _FEWEST_SHARED_ROWS
-        in_pairs = lambda extent, most: 2 * ceil_divide(extent, 2 * most)
         down = select(may_share & is_tall, in_pairs(rows, _MOST_BLOCK_ROWS // (1 + 2 * self.is_symmetric)), 1)
         splits_columns = may_share & (~is_tall | (columns >= widest))
         across = select(splits_columns, in_pairs(columns, widest), ceil_divide(columns, widest))
@@ -202,7 +207,7 @@ class _Tiling:
     def _strips(
         self, top: Value, rows: Value, start: Value, depth: Value, room: Value
     ) -> Iterator[tuple[Value, _Strip]]:
-        """A loop over the first row and the elements of strips of `a`. Past its end they repeat the last row."""
+        """A loop over the first row and the elements of strips of `a`. Past its end they repeat its last."""
         a, height, is_whole = self.a, self.height, _divides(self.height, self.a.shape[0])
         if not self.packs_strips:
             for strip in loop(ceil_divide(rows, height)):
@@ -236,9 +241,9 @@ def _cycles(c: View, a: Readable, b: Readable, target: Target) -> float:
     """A rough cost of the tiles, of packing `b` and of writing `c`, which are slow across the grain."""
     rows, inner, columns = (size.known or _TYPICAL_SIZE for size in (*a.shape, b.shape[1]))
     lanes = target.lanes(c.dtype)
-    moving = lambda x: 1 / lanes if x.memory_order[-1] == 1 else 1
+    packing, writing = (1 / lanes if x.memory_order[-1] == 1 else 1 for x in (b, c))
     tiles = rows * inner * math.ceil(columns / lanes) / 2
-    return float(tiles + inner * columns * moving(b) + 2 * rows * columns * moving(c))
+    return float(tiles + inner * columns * packing + 2 * rows * columns * writing)
 
 
 def _mirror(c: View) -> None:
@@ -250,7 +255,7 @@ def _mirror(c: View) -> None:
 def _in_parts(c: View, tiling: _Tiling, adds: bool) -> None:
     """A small result has too few blocks for threads, so they share the sum."""
     (rows, inner), columns = tiling.a.shape, c.shape[1]
-    count = minimum(2 * ceil_divide(inner, 4 * tiling.deepest), _MOST_PARTIAL_SUMS)
+    count = minimum(in_pairs(inner, 2 * tiling.deepest), _MOST_PARTIAL_SUMS)
     count, length = _evenly(inner, select(inner > 2 * tiling.deepest, count, 1))
     height, width = _rounded_up(rows, tiling.height), _rounded_up(columns, tiling.width)
     partials = array(c.dtype, [count, height, width])

@@ -47,8 +47,8 @@ def padding_plan(x: Any, w: Any, axes: Sequence[Any], maximum: Callable[[Any, An
         first, stop = maximum(-(low // spread), 0), -maximum(-length, (low - reach) // spread)
         return reach, first, maximum(stop - first, 0), low + first * spread, spread
 
-    whole = lambda size: (size, 0, size, 0, 1)
-    return list(zip(whole(x[0]), whole(x[1]), *map(spatial, axes, x[2:-1], w[1:-2]), whole(x[-1])))
+    groups, images, channels = ((size, 0, size, 0, 1) for size in (x[0], x[1], x[-1]))
+    return list(zip(groups, images, *map(spatial, axes, x[2:-1], w[1:-2]), channels))
 
 
 def _merged(x: Array, axis: int) -> Array:
@@ -110,7 +110,8 @@ class _Convolution(BilinearProduct):
         """The batch makes more groups, more images or more filters."""
         axis = 0 if all(batched) else 1 if batched[0] else args[0].ndim - 1
         count, *shape = args[batched[1]].shape
-        y = convolve(*(_merged(v, axis) if has_axis else v for v, has_axis in zip(args, batched)), axes=axes)
+        x, w = (_merged(v, axis) if has_axis else v for v, has_axis in zip(args, batched))
+        y = convolve(x, w, axes)
         return move_axis(reshape(y, (*y.shape[:axis], count, shape[axis], *y.shape[axis + 1 :])), axis, 0)
 
 

@@ -54,7 +54,10 @@ def _capsules() -> dict[str, Any]:
 
 def _address_of(name: str) -> int:
     capsule = ctypes.py_object(_capsules()[name])
-    of_capsule = lambda function, *types: ctypes.PYFUNCTYPE(*types)((function, ctypes.pythonapi))
+
+    def of_capsule(function: str, *types: Any) -> Any:
+        return ctypes.PYFUNCTYPE(*types)((function, ctypes.pythonapi))
+
     signature = of_capsule("PyCapsule_GetName", ctypes.c_char_p, ctypes.py_object)(capsule)
     pointer = of_capsule("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     return int(pointer(capsule, signature))

@@ -1,6 +1,6 @@
 """Kernels for large arrays, which programs share. Each is compiled for all sizes when it is first reached.
 
-So a program with run-time sizes pays nothing, in compile time or in imports, for the sizes that it never meets.
+So a program with run-time sizes pays no compile time, and no import, for sizes that it never meets.
 """
 
 import ctypes
@@ -34,7 +34,7 @@ class _Layout(NamedTuple):
 
 
 class deferred:
-    """Decorates a kernel of dense or padded arrays and Python constants. A call takes its rough `cycles` as a keyword."""
+    """Decorates a kernel of dense or padded arrays and Python constants. A call adds its rough `cycles`."""
 
     def __init__(self, kernel: Callable[..., None]) -> None:
         self.kernel, self.name, self.__module__ = kernel, kernel.__qualname__, kernel.__module__

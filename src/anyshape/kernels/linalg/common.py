@@ -51,7 +51,7 @@ def matrix(dtype: DType, rows: Extent, columns: Extent) -> Dense:
 
 
 def copy_across(result: View, source: Readable) -> None:
-    """Copy a matrix into the other layout, in strips that the cache holds while each line of `source` is used."""
+    """Copy a matrix into the other layout, in strips whose lines of `source` stay in the cache."""
     if result.memory_order[-1] == 0:
         result, source = result.transposed(), source.transposed()
     rows, columns = result.shape
@@ -72,13 +72,13 @@ def real(x: Scalar) -> Value:
 def squared(x: Scalar) -> Value:
     """`abs(x) ** 2`, for a sum of squares."""
     first, *second = parts(x)
-    return fma(first, first, second[0] * second[0]) if second else product(first, first)  # type: ignore[no-any-return]
+    return fma(first, first, second[0] * second[0]) if second else product(first, first)
 
 
 def size_of(x: Scalar) -> Value:
     """LAPACK's cheap measure: the absolute values of the parts, added."""
     first, *others = map(abs, parts(x))
-    return sum(others, first)  # type: ignore[no-any-return]
+    return sum(others, first)
 
 
 def reciprocal_unit(size: Value) -> Value:

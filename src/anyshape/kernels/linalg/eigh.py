@@ -92,8 +92,8 @@ def _isolate(
 ) -> None:
     """Iterate until `diagonal[k]` is an eigenvalue.
 
-    A shift is lost on its way past far larger entries, as near the zeros of a singular matrix. So once a value
-    is slow to settle, the `floor` rises to the `rounding` of the whole matrix.
+    A shift is lost on its way past far larger entries, as near the zeros of a singular matrix. So once a
+    value is slow to settle, the `floor` rises to the `rounding` of the whole matrix.
     """
     again = variable(~_is_negligible(diagonal, below, k, floor.value))
     steps = variable(number(0, position_type(diagonal.dtype)))

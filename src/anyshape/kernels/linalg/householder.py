@@ -1,4 +1,4 @@
-"""Householder reflections `identity - weight * outer(v, conj(v))`, in LAPACK's packed form and with its signs.
+"""Householder reflections `identity - weight * outer(v, conj(v))`, with LAPACK's packing and signs.
 
 The first entry of `v` is 1 and is not stored.
 """
@@ -83,7 +83,7 @@ def _apply(
     left: Value,
     lengths: View | None = None,
 ) -> None:
-    """Reflect the columns of `c` from `left`, and note the squared `lengths` of what they keep below `top`."""
+    """Reflect the columns of `c` from `left`, and note the squared `lengths` of their rest below `top`."""
     rows = c.shape[0]
     for j in along(c, 1, left, lanes=int(rows.known is None)):
         overlap = over(top + 1, rows, lambda i: product(conj(vectors[i, column]), c[i, j]), c.dtype)  # noqa: B023
@@ -114,7 +114,7 @@ def qr(a: View, weights: View, order: View | None = None) -> None:
 
 
 def _longest_column(a: View, k: Value, lengths: View) -> Value:
-    """Of the block from `[k, k]`. If the squared `lengths` have left their range, they are measured to scale."""
+    """Of the block from `[k, k]`. Squared `lengths` that have left their range are measured to scale."""
     dtype, (rows, columns) = lengths.dtype, a.shape
     largest = over(k, columns, lengths.__getitem__, dtype, "max")
     with when(~((largest > format_of(largest).smallest_normal ** 0.5) & (largest < math.inf))):

@@ -81,7 +81,7 @@ def is_padded_along(a: Readable, axis: int) -> bool:
 
 
 def along(a: View, axis: int, start: Extent = 0, lanes: int = 0) -> Iterator[Value]:
-    """A parallel loop along `axis` from `start`. If that axis is padded, it may begin earlier and end later."""
+    """A parallel loop along `axis` from `start`. With padding, it may begin earlier and end later."""
     if not (isinstance(a, Padded) and is_padded_along(a, axis)):
         yield from parallel(start, a.shape[axis], lanes=lanes)
         return

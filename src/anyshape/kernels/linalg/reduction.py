@@ -1,8 +1,8 @@
 """Reflections that bring a large matrix to two real diagonals, with one pass over its rest for each step.
 
 That pass applies the reflections of the last step and multiplies by those of this one. It takes a group of
-columns at a time, from a copy that is padded with zeros. The vectors are zero outside the part that is left, so
-the pass may begin and end on whole groups and whole registers.
+columns at a time, from a copy that is padded with zeros. The vectors are zero outside the part that is left,
+so the pass may begin and end on whole groups and whole registers.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from anyshape.core import DType
 from anyshape.loops import (
     Dense,
+    Scalar,
     Value,
     View,
     array,
@@ -30,7 +31,7 @@ from anyshape.loops import (
 )
 
 from ..math.floats import format_of
-from ..tiles import add_product
+from ..tiles import add_product, in_pairs
 from .common import less, matrix, over, real, size_of
 from .householder import reflect
 
@@ -67,11 +68,9 @@ def _zeros(dtype: DType, length: Value) -> Dense:
 def _groups(
     total: View, first: Value, stop: Value, top: Value, elements: Value
 ) -> Iterator[tuple[list[Value], View]]:
-    """A parallel loop over groups of columns, each with a vector to add to. Those add up to `total` from `top`."""
+    """A parallel loop over groups of columns, each with a vector whose sum is `total` from `top`."""
     size, length = _group_size(total.dtype), total.shape[0]
-    count = select(
-        elements < _LEAST_SHARED, 1, minimum(2 * ceil_divide(elements, 2 * _LARGEST_PART), _MOST_PARTS)
-    )
+    count = select(elements < _LEAST_SHARED, 1, minimum(in_pairs(elements, _LARGEST_PART), _MOST_PARTS))
     partials = array(total.dtype, [_MOST_PARTS, length])
     for part in parallel(count, lanes=1):
         for i in parallel(top, length):
@@ -99,7 +98,10 @@ def tridiagonalize(a: View, weights: View, diagonal: View, below: View) -> None:
     length = work.shape[0]
     # The matrix is `work - outer(v, conj(w)) - outer(w, conj(v))`.
     v, w, next_v, image = (_zeros(dtype, length) for _ in range(4))
-    current = lambda i, j: less(work[i, j], (v[i], conj(w[j])), (w[i], conj(v[j])))
+
+    def current(i: Value, j: Value) -> Scalar:
+        return less(work[i, j], (v[i], conj(w[j])), (w[i], conj(v[j])))
+
     for k in loop(size - 1):
         with on_one_thread():
             for i in parallel(k, size):
@@ -125,7 +127,7 @@ def tridiagonalize(a: View, weights: View, diagonal: View, below: View) -> None:
                 partial.update(j, total.value)
         with on_one_thread():
             weight = weights[k]
-            overlap = over(k + 1, size, lambda i: product(conj(image[i]), next_v[i]), dtype)  # noqa: B023
+            overlap = over(k + 1, size, lambda i: product(conj(image[i]), next_v[i]), dtype)
             share = overlap * conj(weight) * weight * 0.5
             for i in parallel(k + 1, size):
                 v[i], w[i] = next_v[i], less(image[i] * weight, (share, next_v[i]))
@@ -160,7 +162,7 @@ def bidiagonalize(
             shares = [
                 less(total.value, (overlap.value, u_j)) * conj(weights[k]) for total, u_j in zip(sums, of_u)
             ]
-            # The next row is known before its reflection is, and the matrix can be multiplied by that instead.
+            # The next row is known before its reflection is, and the matrix can be multiplied by that.
             # Entries whose products would underflow are far below rounding.
             entries = [conj(less(work[k, j], (x[k], u_j)) - s) for j, u_j, s in zip(columns, of_u, shares)]
             least = form.smallest_normal / form.epsilon

@@ -7,7 +7,7 @@ from .padding import along
 
 
 def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagonal: bool) -> None:
-    """`x = inv(a) @ b`. Rows of `x` should be contiguous. `b` may be `x` itself, and must be if that is padded."""
+    """`x = inv(a) @ b`. Rows of `x` should be contiguous. If they are padded, `b` must be `x` itself."""
     size = b.shape[0]
     for j in along(x, 1):
         for done, height in blocks(size):
@@ -23,7 +23,7 @@ def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagon
 
 
 def solve_column(a: Readable, b: Readable, x: View, j: Value, lower: bool, unit_diagonal: bool) -> None:
-    """Column `j` alone. The inner loop follows `a` through memory: a sum along a row, or an update down a column."""
+    """Column `j` alone. The inner loop follows `a` in memory: a sum along a row, or an update of a column."""
     size, is_by_rows = a.shape[0], a.memory_order[-1] == 1
     for i in parallel(size):
         x[i, j] = b[i, j]

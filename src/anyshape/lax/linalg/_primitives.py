@@ -65,7 +65,7 @@ def _left_vectors(right: Array) -> Array:
 
 
 def lu(x: ArrayLike) -> tuple[Array, Array, Array]:
-    """Both triangular factors in one matrix, the row swapped in at each step, and the resulting order of rows."""
+    """Both triangular factors in one matrix, the row swapped in at each step, and the final order of rows."""
     packed, pivots = linalg.lu.lu(matrices("lu", x))
     return packed, pivots, linalg.lu.permutation(pivots, packed.shape[-2])
 

@@ -35,7 +35,7 @@ from anyshape.typing import ArrayLike
 from .._control import cond, while_loop
 
 _MOST_ITERATIONS = 10
-# A Cholesky step factorises a matrix whose condition number is up to 1 + c, so it is stable only for a small c.
+# A Cholesky step factorises a matrix whose condition number is up to 1 + c, so it needs a small c.
 _LARGEST_CHOLESKY_WEIGHT = 100
 
 Polar = tuple[Array, Array, Array, Array]
@@ -50,7 +50,7 @@ class _Iterate(NamedTuple):
 
 
 def for_each_matrix(function: Callable[[Array], Any], a: Array) -> Any:
-    """Map `function`, which has control flow, over the batch axes. One concrete matrix is not compiled for."""
+    """Map `function`, which has control flow, over the batch axes. One concrete matrix runs eagerly."""
     for _ in a.shape[:-2]:
         function = vmap(function)
     with disable_jit() if state.trace.has_values and a.ndim == 2 else contextlib.nullcontext():
@@ -96,7 +96,7 @@ def _step(old: _Iterate) -> _Iterate:
 
 
 def _start(r: Array) -> _Iterate:
-    """A regular matrix within rounding of the pivoted triangle `r`, scaled to singular values of at most 1."""
+    """A regular matrix within rounding of the pivoted triangle `r`, with singular values of at most 1."""
     sizes, eps = abs(r), float(np.finfo(r.dtype).eps)
     by_sums = xp.max(sizes.sum(0), initial=0) * xp.max(sizes.sum(1), initial=0)
     bound = xp.sqrt(xp.minimum(by_sums, _squared_length(r)))

@@ -50,8 +50,10 @@ def multi_dot(arrays: Sequence[ArrayLike], *, precision: Any = None) -> Array:
     @functools.cache
     def cheapest(start: int, stop: int) -> tuple[int, int]:
         """The cost of the product of `chain[start:stop]`, and where to split it."""
-        parts = lambda split: cheapest(start, split)[0] + cheapest(split, stop)[0]
-        options = [(parts(k) + counts[start] * counts[k] * counts[stop], k) for k in range(start + 1, stop)]
+        options = [
+            (cheapest(start, k)[0] + cheapest(k, stop)[0] + counts[start] * counts[k] * counts[stop], k)
+            for k in range(start + 1, stop)
+        ]
         return min(options, default=(0, start))
 
     def product(start: int, stop: int) -> Array:

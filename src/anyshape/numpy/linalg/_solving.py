@@ -25,7 +25,7 @@ def solve_general(a: Array, b: Array) -> Array:
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
-    """The `x` with `a @ x == b`, where `b` is one vector or else matrices. A singular `a` gives inf or NaN."""
+    """The `x` with `a @ x == b`, for one vector `b` or else matrices. A singular `a` gives inf or NaN."""
     a, b = inexact(a, b)
     return solved("solve", solve_general, square("solve", a), b, is_vector=b.ndim == 1)
 
@@ -122,11 +122,11 @@ def matrix_rank(
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: float | None = None, *, numpy_resid: bool = False
 ) -> tuple[Array, Array, Array, Array]:
-    """The shortest `x` that minimises `norm(a @ x - b)`, the squared residuals, the rank and the singular values.
+    """The shortest `x` with the least `norm(a @ x - b)`, its squared residuals, the rank and singular values.
 
-    Singular values up to `rcond` (by default `max(m, n) * eps`) times the largest count as zero. The residuals
-    are always given, unless `numpy_resid` asks for NumPy's empty array when they are not unique, which only an
-    eager call can decide.
+    Singular values up to `rcond` (by default `max(m, n) * eps`) times the largest count as zero. The
+    residuals are always given, unless `numpy_resid` asks for NumPy's empty array when they are not unique,
+    which only an eager call can decide.
     """
     a, b = inexact(a, b)
     a, eps = matrices("lstsq", a), float(np.finfo(a.dtype).eps)
@@ -140,7 +140,7 @@ def lstsq(
             with_batch(a, batch),
         )
         x = inverse @ columns
-        # A product with an explicit inverse leaves a large residual if `a` is ill conditioned. This removes it.
+        # An explicit inverse leaves a large residual if `a` is ill conditioned. This removes it.
         x += inverse @ (columns - a @ x)
         error = columns - a @ x
         residuals.append(over_columns(real(error * conj(error)), "sum"))

@@ -93,7 +93,7 @@ class _Eigen(Composite):
 
 
 class _Lyapunov(Composite):
-    """The `x` with `h @ x + x @ h == c`. Its rules hold at repeated eigenvalues, where those of `eigh` fail."""
+    """The `x` with `h @ x + x @ h == c`. Unlike those of `eigh`, its rules hold at repeated eigenvalues."""
 
     def expand(self, h: Array, c: Array) -> Array:
         values, basis = eigh(h)

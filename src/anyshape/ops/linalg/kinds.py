@@ -32,12 +32,12 @@ class OnColumns(OnMatrices):
 
 
 class Composite(OnMatrices):
-    """A composition that stays one primitive for the sake of its derivative rules. The compiler expands it."""
+    """A composition that stays one primitive for its derivative rules. The compiler expands it."""
 
     def expand(self, *args: Any, **params: Any) -> Any:
         raise self._missing("expansion")
 
-    def infer(self, *types: ArrayType, **params: Any) -> Any:
+    def infer(self, *types: Any, **params: Any) -> Any:
         results = stage_closed(lambda *args: self.as_list(self.expand(*args, **params)), types).out_types
         return results if self.multiple_results else results[0]
 

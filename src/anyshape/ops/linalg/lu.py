@@ -1,22 +1,25 @@
 """Elimination with row swaps, and the solution of general systems by it."""
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
-from anyshape.core import Array, ArrayType, Data, Operand, Tangent
-from anyshape.dims import Dim
+from anyshape import hooks
+from anyshape.core import Array, ArrayType, Data, DType, Equation, Operand, Program, Tangent, Var
+from anyshape.dims import Dim, Symbol
 
 from .. import indexmap
 from ..choice import convert
 from ..elementwise import add_tangents
 from .kinds import Composite, OnColumns, OnMatrices, like
 from .matrices import block, identity, padded, rank_limit, row_numbers, transposed, triangle, unit_lower
-from .members import each_member, scipy_routine, type_of
+from .members import each_member, is_crowd, members_first, members_last, scipy_routine, type_of
 from .triangular import divided_by_upper, solve_triangular, without_pivot
 
 INT32 = np.dtype(np.int32)
+_LARGEST_ROUNDED_ALIKE = 128
 
 
 class _SwapRows(OnColumns):
@@ -28,7 +31,7 @@ class _SwapRows(OnColumns):
         order, members = np.tile(np.arange(b.shape[-2]), (count, 1)), np.arange(count)
         for row, others in list(enumerate(pivots.reshape(count, steps).T))[:: -1 if undo else 1]:
             order[members, row], order[members, others] = order[members, others], order[members, row]
-        return b.reshape(count, *b.shape[-2:])[members[:, None], order].reshape(b.shape)
+        return np.reshape(b.reshape(count, *b.shape[-2:])[members[:, None], order], b.shape)
 
     def jvp(self, primals: Any, tangents: Any, *, undo: bool) -> tuple[Array, Array]:
         return swap_rows(primals[0], primals[1], undo), swap_rows(primals[0], tangents[1], undo)
@@ -51,6 +54,31 @@ def triangular_tangents(lower: Array, upper: Array, of_product: Array) -> tuple[
     )
 
 
+def _eliminate(a: Data) -> list[Data]:
+    """A step at a time for the whole batch."""
+    x = members_last(a)
+    pivots, members = np.empty((min(a.shape[-2:]), x.shape[-1]), INT32), np.arange(x.shape[-1])
+    for k in range(len(pivots)):
+        column = x[k:, k]
+        pivots[k] = k + np.argmax(abs(column.real) + abs(column.imag), 0)
+        x[pivots[k], :, members], x[k] = x[k].T, x[pivots[k], :, members].T
+        column[1:] /= np.where(column[0] == 0, 1, column[0])
+        for row in x[k + 1 :]:
+            row[k + 1 :] -= row[k] * x[k, k + 1 :]
+    return [members_first(result, a.shape[:-2]) for result in (x, pivots)]
+
+
+@functools.cache
+def _compiled_lu(dtype: DType) -> Any:
+    """For every size. In single precision, the order of its sums shows in the fourth digit of a large factor,
+    and LAPACK's order depends on its number of threads. So eager calls take the order of compiled ones.
+    """
+    symbols = Symbol("m"), Symbol("n")
+    a = Var(ArrayType(tuple(symbol.size for symbol in symbols), dtype))
+    results = list(map(Var, lu_p.infer(a.type)))
+    return hooks.compile_program(Program([a], [Equation(lu_p, [a], results, {})], list(results), symbols))
+
+
 class _LU(OnMatrices):
     multiple_results = True
 
@@ -58,6 +86,11 @@ class _LU(OnMatrices):
         return [like(a, *a.shape[-2:]), like(a, rank_limit(a.shape), dtype=INT32)]
 
     def compute(self, a: Data) -> list[Data]:
+        if is_crowd(a):
+            return _eliminate(a)
+        if a.dtype.char in "fF" and min(a.shape[-2:]) > _LARGEST_ROUNDED_ALIKE:
+            run = _compiled_lu(a.dtype).at_sizes(a.shape[-2:])
+            return each_member(lambda a: run([np.ascontiguousarray(a)]), self.infer(type_of(a)), a)
         return each_member(scipy_routine("getrf", a), self.infer(type_of(a)), a)
 
     def jvp(self, primals: Any, tangents: Any) -> tuple[list[Array], list[Tangent]]:

@@ -1,5 +1,6 @@
 """Eager evaluation of a batch, one matrix at a time."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from anyshape.core import ArrayType, Data
+
+_LARGEST_IN_A_CROWD = 20
 
 
 def scipy_routine(name: str, like: Data) -> Any:
@@ -21,13 +24,29 @@ def type_of(x: Data) -> ArrayType:
     return ArrayType(x.shape, x.dtype)
 
 
+def is_crowd(a: Data) -> bool:
+    """Whether the matrices are so small and many that NumPy's loops across them beat a call for each."""
+    size = max(a.shape[-2:])
+    return size <= _LARGEST_IN_A_CROWD and math.prod(a.shape[:-2]) > 4 * size
+
+
+def members_last(a: Data) -> Data:
+    """A copy whose last and fastest axis is the whole batch."""
+    return a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:]).transpose(1, 2, 0).copy()
+
+
+def members_first(x: Data, batch: Sequence[int]) -> Data:
+    return np.moveaxis(x, -1, 0).reshape(*batch, *x.shape[:-1])
+
+
 def each_member(function: Callable[..., Sequence[Any]], types: Sequence[Any], *operands: Data) -> list[Data]:
     """Stack the results of `function`, which have `types`. They are NaN where it raises `LinAlgError`."""
     batch = operands[0].shape[:-2]
     results = [np.zeros(type_.shape, type_.dtype) for type_ in types]
-    for index in np.ndindex(batch) if all(math.prod(x.shape[-2:]) for x in operands) else ():
+    indices = itertools.product(*map(range, batch))
+    for index in indices if all(math.prod(x.shape[-2:]) for x in operands) else ():
         try:
-            values = function(*(x[index] for x in operands))
+            values = function(*[x[index] for x in operands])
         except np.linalg.LinAlgError:
             values = [np.nan] * len(results)
         for result, value in zip(results, values):

@@ -1,5 +1,6 @@
 """The QR factorisation by Householder reflections, with LAPACK's signs."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def _thin_tangents(q: Array, r: Array, of_a: Array) -> tuple[Array, Array]:
 def _complement_tangent(thin: Array, of_thin: Array) -> Array:
     """With `e` the identity, the other columns are `e2 + (thin - e1) @ z.H`, for `z = q21 @ inv(q11 - e)`."""
     rows, steps = thin.shape[-2:]
-    top, bottom = (lambda x: block(x, steps, steps)), (lambda x: block(x, rows - steps, steps, top=steps))
+    top = functools.partial(block, rows=steps, columns=steps)
+    bottom = functools.partial(block, rows=rows - steps, columns=steps, top=steps)
     moved = thin - identity(thin.shape, thin.dtype)
     # This is singular where a reflection is skipped. That is a jump, which must not spoil the first columns.
     divisor = inverse(top(moved))

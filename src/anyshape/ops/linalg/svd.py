@@ -33,12 +33,15 @@ from .qr import qr
 _LARGEST_POLISHED = 32
 
 
+def _flipped(x: Data) -> Data:
+    return x.conj().swapaxes(-1, -2)
+
+
 def _polished(a: Data, values: Data, u: Data, vh: Data) -> list[Data]:
-    """LAPACK leaves up to 50 eps off the diagonal, which shows in a small matrix. A Newton step removes it."""
-    flipped = lambda x: x.conj().swapaxes(-1, -2)
-    rest, limit = flipped(u) @ a @ flipped(vh), np.finfo(a.dtype).eps ** 0.5 / _LARGEST_POLISHED
+    """LAPACK leaves up to 50 eps off the diagonal, which small matrices show. A Newton step removes it."""
+    rest, limit = _flipped(u) @ a @ _flipped(vh), np.finfo(a.dtype).eps ** 0.5 / _LARGEST_POLISHED
     together, apart = (
-        (rest + sign * flipped(rest)) / (2 * (values[..., None, :] - sign * values[..., None]))
+        (rest + sign * _flipped(rest)) / (2 * (values[..., None, :] - sign * values[..., None]))
         for sign in (1, -1)
     )
     # Between close values the angle is not small, and a first-order turn would not be unitary.
@@ -47,7 +50,7 @@ def _polished(a: Data, values: Data, u: Data, vh: Data) -> list[Data]:
 
 
 class _Decompose(OnMatrices):
-    """The singular values of finite matrices with entries near 1, then if wanted `u` and `vh`, in any phase."""
+    """The singular values of finite matrices with entries near 1, and if wanted `u` and `vh` in any phase."""
 
     multiple_results = True
 

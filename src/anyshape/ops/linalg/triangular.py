@@ -1,6 +1,6 @@
 """Triangular systems."""
 
-import math
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,18 @@ from ..choice import where
 from ..elementwise import add_tangents
 from .kinds import OnColumns, like
 from .matrices import on_diagonal, row_numbers, transposed, triangle
-from .members import each_member, scipy_routine, type_of
+from .members import each_member, is_crowd, members_first, members_last, scipy_routine, type_of
 
 
 def _substitute(a: Data, b: Data, lower: bool, unit_diagonal: bool) -> Data:
     """A row at a time for the whole batch."""
-    x = b.copy()
-    for row in range(a.shape[-1])[:: 1 if lower else -1]:
+    size, matrices, x = a.shape[-1], members_last(a), members_last(b)
+    for row in range(size)[:: 1 if lower else -1]:
         known = slice(row) if lower else slice(row + 1, None)
-        x[..., row, :] -= np.einsum("...k,...kj->...j", a[..., row, known], x[..., known, :])
+        x[row] -= np.einsum("km,kjm->jm", matrices[row, known], x[known])
         if not unit_diagonal:
-            x[..., row, :] /= a[..., row, row, None]
-    return x
+            x[row] /= matrices[row, row]
+    return members_first(x, a.shape[:-2])
 
 
 class _TriangularSolve(OnColumns):
@@ -30,10 +30,10 @@ class _TriangularSolve(OnColumns):
         return like(b, *b.shape[-2:])
 
     def compute(self, a: Data, b: Data, *, lower: bool, unit_diagonal: bool) -> Data:
-        if math.prod(a.shape[:-2]) > a.shape[-1]:
+        if is_crowd(a):
             return _substitute(a, b, lower, unit_diagonal)
-        trsm, options = scipy_routine("trsm", a), dict(lower=lower, diag=unit_diagonal, side=1, trans_a=1)
-        return each_member(lambda a, b: [trsm(1, a, b.T, **options).T], [type_of(b)], a, b)[0]
+        trsm = functools.partial(scipy_routine("trsm", a), lower=lower, diag=unit_diagonal, side=1, trans_a=1)
+        return each_member(lambda a, b: [trsm(1, a, b.T).T], [type_of(b)], a, b)[0]
 
     def jvp(self, primals: Any, tangents: Any, *, lower: bool, unit_diagonal: bool) -> tuple[Array, Array]:
         (a, b), (of_a, of_b) = primals, tangents

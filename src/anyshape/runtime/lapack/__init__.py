@@ -1,7 +1,7 @@
 """The factorisations of `kernels.linalg`, with the same arguments, for large matrices.
 
-Each is a blocked algorithm whose tasks call BLAS and LAPACK on one thread. Matrices are dense, with contiguous
-columns unless a routine says otherwise, and are not empty.
+Each is a blocked algorithm whose tasks call BLAS and LAPACK on one thread. Matrices have contiguous columns
+unless a routine says otherwise, and are not empty.
 """
 
 from .elimination import cholesky, lu, solve_triangular

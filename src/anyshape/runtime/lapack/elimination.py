@@ -1,7 +1,7 @@
 """Cholesky and LU factorisations, and triangular systems.
 
-In each step one task brings the next panel of columns up to date and factorises it, while the others update the
-rest. So the panels, which one thread must do alone, seldom keep the other threads waiting.
+In each step one task brings the next panel of columns up to date and factorises it, while the others update
+the rest. So the panels, which one thread must do alone, seldom keep the other threads waiting.
 """
 
 import math
@@ -16,6 +16,7 @@ from anyshape.loops import (
     Readable,
     Value,
     View,
+    arithmetic,
     ceil_divide,
     const,
     convert,
@@ -38,7 +39,7 @@ _WIDEST_SOLVED = 256
 
 
 def _panel_width(size: Value) -> Value:
-    return select(size <= _LARGEST_UNBLOCKED, size, minimum(maximum(size // 192 * 16, 48), 256))
+    return arithmetic.select(size <= _LARGEST_UNBLOCKED, size, minimum(maximum(size // 192 * 16, 48), 256))
 
 
 def _steps(a: Matrix, width: Value, group: int) -> Iterator[tuple[Value, Value, Value]]:

@@ -1,4 +1,4 @@
-"""Householder reflections in blocks, each of which acts as `identity - v @ t @ v.H` for a small triangle `t`."""
+"""Householder reflections in blocks, which act as `identity - v @ t @ v.H` for a small triangle `t`."""
 
 from anyshape.kernels import linalg as kernels
 from anyshape.kernels.linalg.common import copy_across, matrix, set_identity

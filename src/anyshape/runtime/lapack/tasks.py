@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from anyshape.kernels.tiles import in_pairs
 from anyshape.loops import (
     Extent,
     Value,
@@ -33,8 +34,8 @@ def tasks(count: Value, cycles: Value) -> Iterator[Value]:
 
 
 def spans(extent: Value, longest: int, cycles: Value, reverse: bool = False) -> Iterator[tuple[Value, Value]]:
-    """`tasks` over the start and length of equal parts of `extent`. If they are shared, they come in pairs."""
-    count = select(cycles >= _LEAST_SHARED_CYCLES, 2 * ceil_divide(extent, 2 * longest), 1)
+    """`tasks` over the start and length of equal parts of `extent`."""
+    count = select(cycles >= _LEAST_SHARED_CYCLES, in_pairs(extent, longest), 1)
     length = ceil_divide(extent, 8 * count) * 8
     count = ceil_divide(extent, length)
     for task in tasks(count, cycles):

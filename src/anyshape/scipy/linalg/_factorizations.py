@@ -129,7 +129,10 @@ def det(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> A
 def _nearest_orthonormal(a: Array, max_iterations: int | None) -> Array:
     """The first polar factor for any shape, even if it is not known which side is the longer."""
     (rows, columns), count = a.shape[-2:], rank_limit(a.shape)
-    factor_of = lambda tall: lax.linalg.qdwh(tall, max_iterations=max_iterations)[0]
+
+    def factor_of(tall: Array) -> Array:
+        return lax.linalg.qdwh(tall, max_iterations=max_iterations)[0]
+
     if count == columns:
         return factor_of(a)
     if count == rows:

@@ -1,4 +1,4 @@
-"""Linear systems, with SciPy's signatures. A right-hand side with one axis fewer than the matrices is vectors."""
+"""Linear systems, with SciPy's signatures. A right-hand side with one axis fewer than `a` is vectors."""
 
 from collections.abc import Callable
 
@@ -46,7 +46,7 @@ def solve_triangular(
     overwrite_b: bool = False,
     check_finite: bool = True,
 ) -> Array:
-    """The `x` with `a @ x == b`, reading one triangle of `a`. `trans` 1 transposes `a`, and 2 conjugates it too."""
+    """The `x` with `a @ x == b`, from one triangle of `a`. `trans` 1 transposes `a`, and 2 conjugates too."""
     kind = _transposition("solve_triangular", trans)
     turn = [lambda a: a, transposed, adjoint][kind]
     solver = lambda a, b: _triangular(turn(a), b, bool(lower) != bool(kind), unit_diagonal)

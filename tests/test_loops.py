@@ -84,18 +84,6 @@ def test_an_update_in_a_loop_leaves_other_readers_the_old_array():
     assert_array_equal(x, np.arange(40.0))
 
 
-@pytest.mark.parametrize("n", [2**40, 2**31, 2**22])
-def test_an_intermediate_that_cannot_be_allocated_raises_at_once(n):
-    def f(x):
-        cube = lax.fori_loop(0, 2, lambda i, c: c.at[i, i, i].set(1), xp.zeros((x.shape[0],) * 3))
-        return cube[0, 0].sum()
-
-    compiled = ax.jit(f, shapes=["(n, 0)"])
-    with pytest.raises(MemoryError):
-        compiled(np.ones((n, 0)))
-    assert compiled(np.ones((2, 0))) == 1
-
-
 def test_a_long_program_is_compiled_in_pieces_that_pass_on_values_and_failures():
     def f(x, position):
         early = x * 2

@@ -210,3 +210,13 @@ def test_a_declared_result_is_guarded_at_small_sizes():
 def test_a_negative_size_is_refused():
     with pytest.raises(ShapeError, match="cannot be negative"):
         ax.jit(lambda x: xp.zeros(x.shape[0] - 2), shapes=["n"])(np.ones(1))
+
+
+def test_a_slice_of_one_row_broadcasts():
+    f = lambda x, y: (x - x[:1], x[:, -1:] * x, y[:1] + x[:, 0])
+    compiled = ax.jit(f, shapes=["(n, m)", "k"])
+    for shape in [(0, 2), (1, 1), (4, 3)]:
+        x, y = rng.normal(size=shape), rng.normal(size=2)
+        ax.tree.map(assert_array_equal, compiled(x, y), f(x, y))
+    with pytest.raises(ShapeError, match="an axis is empty"):
+        compiled(x, y[:0])

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -18,6 +19,7 @@ from anyshape.core.structure import structure_of
 from anyshape.dims.source import shapes_function
 from anyshape.loops.ir import Function
 from anyshape.loops.pipeline import optimize
+from anyshape.runtime import recycling
 from anyshape.runtime.loaded import Image, Loaded, image_of
 from anyshape.transforms.flags import partition, spread
 
@@ -50,7 +52,7 @@ class Executable:
         if config.check_ir:
             check_program(self.program)
         image, constants = persisted(_generate, self.program)
-        self.constants = [np.require(x, requirements=["C", "A"]) for x in constants]
+        self.constants = [*map(recycling.well_laid_out, constants)]
         self.loaded = Loaded(image)
         self.held_bytes = sum({id(x): x.nbytes for x in (*array_constants(program), *constants)}.values())
         self._runs: dict[Hashable, Callable[[list[Data]], list[Data]]] = {}
@@ -84,7 +86,11 @@ class Executable:
         loaded, constants = self.loaded, self.constants
         is_known, own_dtypes, own_shapes = self._is_known, self._own_dtypes, self._own_shapes
         shapes, dtypes = self._known_shapes(*sizes), self._dtypes
-        vector, enter, address, empty = np.array(sizes, INT64), loaded.enter, loaded.address, np.empty
+        vector, enter, address = np.array(sizes, INT64), loaded.enter, loaded.address
+        is_small = all(
+            math.prod(shape) * t.itemsize < recycling.LEAST_BYTES for shape, t in zip(shapes, dtypes)
+        )
+        empty: Any = np.empty if is_small else recycling.empty
 
         def run(inputs: list[Data]) -> list[Data]:
             outputs = [*map(empty, shapes, dtypes)]

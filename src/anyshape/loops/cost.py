@@ -126,6 +126,9 @@ class LanePlan:
         # An outermost loop of unknown length must do well when it turns out to be long.
         is_hot = repeats * trips >= HOT_ITERATIONS or (repeats == 1 and not self.is_bounded(loop.extent))
         self.lanes[loop] = loop.lanes or self._lane_count(loop, width, is_hot and private <= 512)
+        if not inner_loops and code_size(loop.body) <= 24 and _has_gathers(loop, strides):
+            # More registers would only make more code.
+            self.lanes[loop] = loop.lanes or min(self.lanes[loop], width)
         if any(_is_aliasing(x, strides) for x in inside):
             self.lanes[loop] = loop.lanes or min(self.lanes[loop], max(width, _CACHE_WAYS))
         self.speedup[loop] = max(trips * self._vector_cost(loop.body, None, loop, 1) / cost, 1)
@@ -195,6 +198,10 @@ class LanePlan:
                 cost *= width
             total += cost
         return total
+
+
+def _has_gathers(loop: ir.Loop, strides: Strides) -> bool:
+    return any(isinstance(x, ir.Load | ir.Store) and strides.of(x.index[0]) is None for x in loop.body)
 
 
 def _is_aliasing(x: Statement, strides: Strides) -> bool:

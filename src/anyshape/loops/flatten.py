@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from anyshape.core.dtypes import FLOAT64
+from anyshape.core.dtypes import FLOAT64, INT64
 
 from . import builder, ir
-from .arithmetic import convert, select
+from .arithmetic import convert, maximum, select
 from .ir import Buffer, Function, Index, Order, Value
 from .rewrite import Rewriter
 from .strides import Strides
@@ -40,27 +40,68 @@ def flatten(function: Function) -> Function:
     return _Flattener().run(function)
 
 
+_Step = tuple[int, list[int]] | None
+"""A constant times values that the loop does not change, which are listed by `id`.
+
+`None` if it is not that.
+"""
+
+
+def _times(step: _Step, factor: Value) -> _Step:
+    if step is None or not step[0]:
+        return step
+    if factor.op == "mul":
+        return _times(_times(step, factor.args[0]), factor.args[1])
+    return (
+        (step[0] * factor.attr, step[1])
+        if factor.op == "const"
+        else (step[0], sorted([*step[1], id(factor)]))
+    )
+
+
+def _is_index_arithmetic(x: ir.Statement) -> bool:
+    return type(x) is Value and x.op in ("index", "add", "sub", "mul") and x.dtype == INT64
+
+
+class _Steps:
+    """How much sums and products of indices change in one iteration. Any other value counts as constant."""
+
+    def __init__(self, loop: ir.Loop) -> None:
+        self.varying, self.steps = Strides(loop).varying, dict[Value, _Step]({loop.index: (1, [])})
+        for x in ir.walk(loop.body):
+            if isinstance(x, Value) and _is_index_arithmetic(x) and x in self.varying:
+                self.steps[x] = self._step(x.op, *x.args)
+
+    def of(self, value: Value) -> _Step:
+        return self.steps.get(value, (0, []))
+
+    def _step(self, op: str, x: Value, y: Value) -> _Step:
+        left, right = self.of(x), self.of(y)
+        if left is None or right is None or not (left[0] or right[0]):
+            return left and right
+        if op == "mul":
+            moving, factor = (left, y) if left[0] else (right, x)
+            return None if factor in self.varying else _times(moving, factor)
+        if left[0] and right[0] and left[1] != right[1]:
+            return None
+        total = left[0] + right[0] if op == "add" else left[0] - right[0]
+        return total, (left[1] or right[1]) if total else []
+
+
 def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
     """The loop that `loop` can merge with."""
     *before, inner = loop.body
     if not (isinstance(inner, ir.Loop) and all(type(statement) is Value for statement in before)):
         return None
     is_free = loop.order is inner.order is Order.PARALLEL and not (loop.lanes or inner.lanes)
-    if not is_free or inner.extent.op != "const" or loop.reduces != inner.reduces:
+    if not is_free or loop.reduces != inner.reduces:
         return None
-    outer_strides, inner_strides = Strides(loop), Strides(inner)
+    outer_steps, inner_steps = _Steps(loop), _Steps(inner)
+    # Whatever varies in another way came from an operand that has passed this test.
     for statement in ir.walk(loop.body):
-        if (
-            isinstance(statement, Value)
-            and statement.op in ("add", "sub", "mul")
-            and statement.dtype == loop.index.dtype
-        ):
-            continue
-        for operand in statement.operands:
-            outer, step = outer_strides.of(operand), inner_strides.of(operand)
-            # What varies in a way that is not linear came from an operand that has passed this test.
-            is_index = operand.op in ("index", "add", "sub", "mul") and operand.dtype == loop.index.dtype
-            if is_index and (step is None or outer != step * inner.extent.attr):
+        for operand in () if _is_index_arithmetic(statement) else statement.operands:
+            outer = outer_steps.of(operand)
+            if outer is None or outer != _times(inner_steps.of(operand), inner.extent):
                 return None
     return inner
 
@@ -68,9 +109,14 @@ def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
 class _Merger(Rewriter):
     def loop(self, loop: ir.Loop) -> None:
         nest = [loop]
-        while inner := _only_inner_loop(nest[-1]):
+        while (inner := _only_inner_loop(nest[-1])) and not any(
+            inner.extent in (x.index, *x.body) for x in nest
+        ):
             nest.append(inner)
-        extent = math.prod((self.get(inner.extent) for inner in nest[1:]), start=self.get(loop.extent))
+        extents = self.get_all(inner.extent for inner in nest)
+        if not all(x.op == "const" for x in extents[1:]):
+            extents = tuple(maximum(x, 0) for x in extents)
+        extent = math.prod(extents[1:], start=extents[0])
         for index in builder.counted(extent, loop.order, self.reduced(loop), loop.lanes):
             for outer in nest[:-1]:
                 self.values[outer.index] = builder.const(0)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from anyshape.core import Array, require
-from anyshape.dims import Dim, Poly, Shape
+from anyshape.dims import Dim, Poly, Shape, is_nonnegative, minimum
 from anyshape.errors import ShapeError
 
-from .indexmap import broadcast, reshape, strided_slice
+from .indexmap import broadcast, reshape, strided_slice, zeros
+from .update import update_slice
 
 
 def can_be_equal(first: Shape, second: Shape) -> bool:
@@ -30,10 +31,29 @@ def common_size(sizes: Sequence[Dim]) -> Dim:
 
 
 def broadcast_shapes(*shapes: Shape) -> Shape:
-    """The shape of the result. Only a literal 1 broadcasts; `broadcast_to` checks the other sizes."""
+    """The shape of the result. `broadcast_to` checks the sizes that do not broadcast."""
     rank = max(map(len, shapes), default=0)
     columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes))
-    return tuple(common_size([size for size in column if size != 1] or [1]) for column in columns)
+    distinct = ([size for size in column if size != 1] or [1] for column in columns)
+    return tuple(
+        common_size([size for size in sizes if not _is_at_most_one(size)] or sizes) for sizes in distinct
+    )
+
+
+def _is_at_most_one(size: Dim) -> bool:
+    """As the length of `x[:1]` is. It is the one kind of run-time size that broadcasts."""
+    return isinstance(size, Poly) and is_nonnegative(1 - size)
+
+
+def _with_single_rows(x: Array, shape: Sequence[Dim], problem: str) -> Array:
+    """`x` with a length of 1 for each axis that is no longer than that, and must broadcast to `shape`."""
+    for axis, (size, wanted) in enumerate(zip(x.shape, shape)):
+        if size != wanted and _is_at_most_one(size):
+            require(minimum(wanted, 1), "<=", size, f"{problem}: an axis is empty.")
+            x = update_slice(
+                zeros(x.type.with_shape((*x.shape[:axis], 1, *x.shape[axis + 1 :]))), x, [0] * x.ndim
+            )
+    return x
 
 
 def broadcast_to(x: Array, shape: Sequence[Dim], problem: str) -> Array:
@@ -41,6 +61,7 @@ def broadcast_to(x: Array, shape: Sequence[Dim], problem: str) -> Array:
     added = len(shape) - x.ndim
     if added < 0:
         raise ShapeError(f"{problem}.")
+    x = _with_single_rows(x, shape[added:], problem)
     kept = [axis for axis, size in enumerate(x.shape) if size != 1]
     x = cast_shape(
         reshape(x, [x.shape[axis] for axis in kept]), [shape[added + axis] for axis in kept], problem

@@ -14,7 +14,7 @@ from anyshape.codegen.machine import host_target, object_code
 from anyshape.core import Data
 from anyshape.loops.ir import Native
 
-from . import threads, workspace
+from . import recycling, threads, workspace
 from .linker import link
 
 _loading = threading.RLock()
@@ -35,7 +35,7 @@ class Context:
             if not isinstance(site, abi.ResultRequest):
                 site(words)
                 return 1
-            result = self.results[site.position] = np.empty(words[0], site.dtype)
+            result = self.results[site.position] = recycling.empty([words[0]], site.dtype)
             return result.ctypes.data
         except BaseException as error:
             self.error = self.error or error
@@ -77,7 +77,7 @@ class Loaded:
     def settle(self, outcome: bytes, context: Any, arrays: Sequence[Data]) -> None:
         """Finish a call of `enter`: repeat it on well laid out arrays, or raise its failure."""
         if len(outcome) == 1:
-            outcome = self.enter(self.address, context, *(np.require(x, requirements="CA") for x in arrays))
+            outcome = self.enter(self.address, context, *map(recycling.well_laid_out, arrays))
         if not outcome:
             return
         item, site, *values = struct.unpack(f"{abi.FAILURE_WORDS}q", outcome)

@@ -105,6 +105,8 @@ def test_static_arguments_that_are_equal_but_act_differently():
 
 def test_static_arguments_by_position_or_name():
     head = ax.jit(lambda x, n, *, step=1: x[:n:step], static_argnums=1, static_argnames="step")
+    last = ax.jit(lambda x, n: x[:n], static_argnums=np.int64(-1))
+    assert last(X, 1).size == last(X, n=1).size == 1
     assert [head(X, 2).size, head(X, n=1).size, head(n=3, x=X, step=2).size] == [2, 1, 2]
 
 
@@ -150,6 +152,22 @@ def test_dataclasses_and_named_tuples_are_pytrees():
     assert ax.tree.leaves(model, is_leaf=lambda x: isinstance(x, Layer))[0] is model.layer
     ax.tree_util.register_dataclass(Model, ["layer"], ["pair"])
     assert len(ax.tree.leaves(model)) == 1
+
+
+def test_a_dataclass_keeps_what_post_init_added():
+    @dataclasses.dataclass
+    class Scaled:
+        x: object
+
+        def __post_init__(self):
+            self.twice = 2 * self.x
+
+        @functools.cached_property
+        def label(self):
+            return "not a child"
+
+    scaled = Scaled(2.0)
+    assert scaled.label and ax.jit(lambda s: s.x + s.twice)(scaled) == 6
 
 
 def test_habits_from_jax():

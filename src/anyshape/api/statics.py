@@ -1,8 +1,11 @@
 """The static arguments of `jit`: plain Python values, each of which gets its own trace."""
 
 import inspect
+import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from anyshape.core import Tracer
 from anyshape.errors import located
@@ -26,7 +29,9 @@ def key_of(value: Any) -> tuple[Any, ...]:
     """Equal for values that act alike: not for 1 and 1.0, 0.0 and -0.0, or an object that has changed."""
     if type(value) is tuple:
         return tuple(map(key_of, value))
-    return type(value), hash(value), repr(value) if isinstance(value, float | complex) else value
+    if isinstance(value, float | complex):
+        return type(value), repr(value)
+    return type(value), hash(value), value
 
 
 def _parameters(fun: Callable[..., Any]) -> list[inspect.Parameter] | None:
@@ -44,7 +49,7 @@ def static_places(
     fun: Callable[..., Any], numbers: int | Sequence[int] | None, names: str | Iterable[str] | None
 ) -> list[Place]:
     """The positions and names of the static parameters, so that callers may pass each in either way."""
-    places: list[Place] = [numbers] if isinstance(numbers, int) else list(numbers or ())
+    places: list[Place] = [] if numbers is None else list(map(operator.index, np.ravel(numbers)))
     places += [names] if isinstance(names, str) else names or ()
     if not places or (parameters := _parameters(fun)) is None:
         return places
@@ -57,6 +62,8 @@ def static_places(
         if not exists:
             listing = ", ".join(x.name for x in parameters)
             raise ValueError(located(f"{place!r} cannot be static: the parameters are ({listing})."))
+    if inspect.Parameter.VAR_POSITIONAL not in kinds:
+        places = [place % count if isinstance(place, int) else place for place in places]
     for position, parameter in enumerate(parameters):
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and {position, parameter.name} & set(places):
             places += position, parameter.name

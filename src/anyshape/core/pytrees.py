@@ -4,6 +4,7 @@ To users a `Ragged` is a leaf. Transforms flatten in a second namespace, where i
 """
 
 import dataclasses
+import functools
 import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
@@ -52,16 +53,23 @@ class GetAttrKey:
 def _register_dataclass(cls: type) -> None:
     fields = dataclasses.fields(cls)
     static = [field.name for field in fields if field.metadata.get("static")]
-    data = [field.name for field in fields if field.name not in static]
+    data = tuple(field.name for field in fields if field.name not in static)
+    known = {field.name for field in fields}
+    known |= {name for name in dir(cls) if isinstance(getattr(cls, name, None), functools.cached_property)}
     keys = list(map(GetAttrKey, data))
 
     def flatten(node: Any) -> Any:
-        return [getattr(node, name) for name in data], tuple([getattr(node, name) for name in static]), keys
+        """Attributes that `__post_init__` has added are children too."""
+        added = tuple(
+            name for name in getattr(node, "__dict__", ()) if name not in known and name[:2] != "__"
+        )
+        fixed = *(getattr(node, name) for name in static), *added
+        return [getattr(node, name) for name in data + added], fixed, [*keys, *map(GetAttrKey, added)]
 
-    def unflatten(values: Any, children: Any) -> Any:
-        # `__post_init__` has had its effect on the fields, and must not have it twice.
+    def unflatten(fixed: Any, children: Any) -> Any:
+        # `__post_init__` has had its effect, and must not have it twice.
         node: Any = object.__new__(cls)
-        for name, value in zip(static + data, (*values, *children)):
+        for name, value in (*zip(static, fixed), *zip(data + fixed[len(static) :], children)):
             object.__setattr__(node, name, value)
         return node
 

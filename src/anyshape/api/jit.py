@@ -116,7 +116,7 @@ def jit(  # type: ignore[misc]
     in the specs are run-time sizes, as are the sizes of a `Ragged`. Static arguments are plain Python values,
     and each new one compiles anew. The other options are hints that have no effect here.
     """
-    compiled = lambda fun: Compiled(fun, shapes, static_argnums, static_argnames)
+    compiled: Callable[..., Compiled] = lambda fun: Compiled(fun, shapes, static_argnums, static_argnames)
     return compiled if fun is None else compiled(fun)
 
 

@@ -73,8 +73,8 @@ class _Watcher(Trace):
             marks = np.where(marks, marks, inherited)
         is_new = np.isnan(result) & (marks == 0)
         if is_new.any() and len(self.causes) < 2**_MARK_BITS:
-            first = lambda x: np.broadcast_to(np.asarray(x), is_new.shape)[is_new][0]
-            operands = ", ".join(str(first(x) if is_elementwise else x.type) for x in args)
+            firsts = (np.broadcast_to(np.asarray(x), is_new.shape)[is_new][0] for x in args)
+            operands = ", ".join(map(str, firsts if is_elementwise else (x.type for x in args)))
             marks = np.where(is_new, len(self.causes), marks)
             self.causes.append(f"The first NaN came from {primitive}({operands}) at {_quoted_origin()}")
         return _marked(result, marks)

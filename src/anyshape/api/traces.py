@@ -98,7 +98,10 @@ class Traces:
 
 def _facts(traced: Traced, names: Sequence[str]) -> dict[str, Any]:
     """What a trace depends on, each as a key to compare and a text to show."""
-    name_of = lambda at: at if isinstance(at, str) else names[at] if at < len(names) else f"args[{at}]"
+
+    def name_of(at: Place) -> str:
+        return at if isinstance(at, str) else names[at] if at < len(names) else f"args[{at}]"
+
     facts = {name: (value, str(value)) for name, value in traced.settings.items()}
     facts |= {f"static {name_of(at)}": (key_of(value), repr(value)) for at, value in traced.static.items()}
     types = iter(traced.signature.types)
@@ -115,7 +118,7 @@ def _facts(traced: Traced, names: Sequence[str]) -> dict[str, Any]:
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """An argument whose structure has changed is not described leaf by leaf."""
     changed = [name for name in old | new if old.get(name, [None])[0] != new.get(name, [None])[0]]
-    text = lambda facts, name: facts[name][1] if name in facts else "absent"
+    text: Callable[..., str] = lambda facts, name: facts[name][1] if name in facts else "absent"
     return [
         f"{name} was {text(old, name)}, now {text(new, name)}"
         for name in changed

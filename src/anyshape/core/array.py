@@ -193,6 +193,8 @@ class Concrete(Array):
     """An array whose values exist. Nothing may write to `data`, which other arrays can share."""
 
     __slots__ = ("data", "weak")
+    data: Data
+    weak: bool
 
     def __init__(self, data: Data, weak: bool = False) -> None:
         self.data, self.weak = data, weak

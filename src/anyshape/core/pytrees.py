@@ -115,7 +115,7 @@ def describe(structure: TreeDef) -> str:
 
 
 def describe_path(path: optree.PyTreeAccessor) -> str:
-    is_own_key = lambda step: type(step.entry).__module__.startswith("anyshape.")
+    is_own_key: Callable[[Any], bool] = lambda step: type(step.entry).__module__.startswith("anyshape.")
     return "".join(str(step.entry) if is_own_key(step) else step.codify() for step in path)
 
 

@@ -82,7 +82,7 @@ def _stack(x: Data) -> Data:
 def _agreement(what: str, advice: str) -> Callable[[Data], Data]:
     def agreed(x: Data) -> Data:
         """Rank 0's value. Processors of different kinds may round differently, and must not drift apart."""
-        if len(set(meet(_step(what, x), zlib.crc32(_bytes(x)), advice))) == 1:
+        if len(set(meet(_step(what, x), zlib.crc32(_bytes(x).data), advice))) == 1:
             return x
         communicator().Bcast(_bytes(first := x.copy()))
         is_close = dtypes.is_inexact(x.dtype)
@@ -109,4 +109,4 @@ to_shared = _Collective(
     _agreement("a shared result", "Combine it with psum or pmean, or mark it in local_results."),
     lambda cotangent: to_local(cotangent) / size(),
 )
-_shared_sum = _Collective("shared_sum", _sum, to_local)
+_shared_sum: _Collective = _Collective("shared_sum", _sum, to_local)

@@ -193,8 +193,6 @@ class Concrete(Array):
     """An array whose values exist. Nothing may write to `data`, which other arrays can share."""
 
     __slots__ = ("data", "weak")
-    data: Data
-    weak: bool
 
     def __init__(self, data: Data, weak: bool = False) -> None:
         self.data, self.weak = data, weak
@@ -205,11 +203,11 @@ class Concrete(Array):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.data.shape
+        return self.data.shape  # type: ignore[no-any-return]
 
     @property
     def dtype(self) -> DType:
-        return self.data.dtype
+        return self.data.dtype  # type: ignore[no-any-return]
 
     @property
     def weak_type(self) -> bool:

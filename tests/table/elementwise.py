@@ -23,6 +23,13 @@ ROWS = [
         note="odd values",
         smooth=False,
     ),
+    like_numpy(
+        "maximum: complex",
+        lambda xp, z, w: (xp.maximum(z, w), xp.minimum(z, w), z < w, z >= w, xp.max(z), xp.min(z, initial=0)),
+        *[complexes("n").map(np.round)] * 2,
+        least=1,
+        smooth=False,
+    ),
     each_like_numpy("negative positive abs fabs sign square reciprocal deg2rad rad2deg", reals("n")),
     each_like_numpy("abs sign square sqrt real imag conj isreal iscomplex", complexes("n"), note="complex"),
     each_like_numpy("floor ceil trunc rint round modf", reals("n").map(lambda x: 4 * x)),

@@ -45,6 +45,13 @@ def inside(i, size):
 
 ROWS = [
     like_numpy(
+        "lexsort: the rows of one array",
+        lambda xp, keys, i: (xp.lexsort(keys), xp.choose(i, keys), xp.partition(i, i.size // 2)[i.size // 2]),
+        integers("m, n", 0, 2),
+        indices("n", "m").map(lambda i: np.where(i < 0, ~i, i)),
+        least=1,
+    ),
+    like_numpy(
         "ndarray: slices",
         lambda _, x: (x[1:], x[:-1, ::2], x[::-1, None], x[-3:9, 3:0:-2], x[..., None, x.shape[1] // 2 :]),
         reals("n, m"),

@@ -43,6 +43,13 @@ def pooled(x, size, stride, margins, fill, reduce):
 
 ROWS = [
     row(
+        "reduce_window: whole axes",
+        lambda x: [lax.reduce_window(x, 0.0, f, (x.shape[0], 9), (1, 2)) for f in (lax.add, lax.max)],
+        lambda x: [np.stack([f(x[:, k : k + 9], initial=0) for k in (0, 2)])[None] for f in (np.sum, np.max)],
+        reals("n, 11"),
+        least=1,
+    ),
+    row(
         "reduce: trees",
         lambda x: lax.reduce((x, x), (0.0, 1.0), lambda a, b: (a[0] + b[0], a[1] * b[1]), [0]),
         lambda x: (x.sum(0), x.prod(0)),

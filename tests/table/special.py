@@ -56,7 +56,7 @@ ROWS = [
     like_scipy(
         "polygamma: constant order", lambda sp, x: [sp.polygamma(k, x) for k in (0, 1)], positive("n")
     ),
-    like_scipy("multigammaln", lambda sp, a: sp.multigammaln(a + 1, 3), positive("n")),
+    like_scipy("multigammaln", lambda sp, a: sp.multigammaln(a + 3, a.shape[0]), positive("n"), least=1),
     like_scipy("factorial", lambda sp, k: sp.factorial(k), integers("n"), least=1),
     like_scipy(
         "logsumexp",

@@ -12,6 +12,15 @@ EXEMPT = {
 }
 
 ROWS = [
+    each_like_numpy(
+        "vstack hstack dstack column_stack", reals("n, m"), note="the rows of one array", least=1
+    ),
+    like_numpy(
+        "diagonal: at a size",
+        lambda xp, x, v: (xp.diagonal(x, v.size - 2), xp.trace(x, -v.size), xp.diag(v, x.shape[0] - 3)),
+        reals("n, m"),
+        reals("k"),
+    ),
     like_numpy(
         "asarray",
         lambda xp, x, y: (xp.asarray([x, 2 * x]), xp.array([[y, y], [y, -y]]), xp.array(x, ndmin=3)),

@@ -7,12 +7,12 @@ from typing import Any
 
 from anyshape import dims
 from anyshape import numpy as xp
-from anyshape.core import Array, as_axes, pytrees
+from anyshape.core import Array, as_axes, pytrees, require
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 from anyshape.numpy._joining import one_shape
 from anyshape.numpy._promotion import ArrayLike, as_dtype, promote_inexact
-from anyshape.ops import indexmap, reduction
+from anyshape.ops import indexing, indexmap, reduction
 
 from ._control import scan
 from ._elementwise import mul
@@ -26,6 +26,7 @@ _COMMUTING: dict[Any, str] = {
     xp.maximum: "max",
     xp.minimum: "min",
 }
+_LONGEST_UNROLLED = 8
 
 
 def margins(size: Dim, span: Dim, stride: int, padding: str) -> tuple[Dim, Dim]:
@@ -37,11 +38,21 @@ def margins(size: Dim, span: Dim, stride: int, padding: str) -> tuple[Dim, Dim]:
     return (total // 2, total - total // 2) if padding == "SAME" else (total - total // 2, total // 2)
 
 
+def _fold_first_axis(
+    x: Array, computation: _Combine, count: Dim, window: Dim, stride: int, gap: int
+) -> Array:
+    if isinstance(window, int) and window <= _LONGEST_UNROLLED:
+        shifted = [indexmap.slice_axis(x, 0, tap * gap, count, stride) for tap in range(window)]
+        return functools.reduce(computation, shifted)
+    positions = stride * indexmap.iota((count, window), 0) + gap * indexmap.iota((count, window), 1)
+    return reduction.reduce(indexing.gather(x, [positions]), _COMMUTING[computation], [1])
+
+
 def reduce_window(
     operand: ArrayLike,
     init_value: ArrayLike,
     computation: _Combine,
-    window_dimensions: Sequence[int],
+    window_dimensions: Sequence[Dim],
     window_strides: Sequence[int] | None = None,
     padding: Any = "VALID",
     base_dilation: Sequence[int] | None = None,
@@ -53,10 +64,14 @@ def reduce_window(
     strides, spreads, gaps = (
         [1] * x.ndim if v is None else v for v in (window_strides, base_dilation, window_dilation)
     )
-    if any(len(v) != x.ndim or min(v, default=1) < 1 for v in (window_dimensions, strides, spreads, gaps)):
+    if len(window_dimensions) != x.ndim or any(
+        len(v) != x.ndim or min(v, default=1) < 1 for v in (strides, spreads, gaps)
+    ):
         raise ShapeError(
-            f"reduce_window needs a positive window, stride and dilation for each axis of {x.shape}."
+            f"reduce_window needs a window, and a positive stride and dilation, for each axis of {x.shape}."
         )
+    for size in window_dimensions:
+        require(1, "<=", size, "A window of reduce_window cannot have {1} elements along an axis.")
     spans = [(size - 1) * gap + 1 for size, gap in zip(window_dimensions, gaps)]
     if isinstance(padding, str):
         padding = [margins(*axis, padding.upper()) for axis in zip(x.shape, spans, strides)]
@@ -64,13 +79,13 @@ def reduce_window(
     shape = [
         dims.positive((size - span) // stride + 1) for size, span, stride in zip(x.shape, spans, strides)
     ]
+    if computation not in _COMMUTING or x.dtype.kind == "b":
+        corners = itertools.product(*(range(0, span, gap) for span, gap in zip(spans, gaps)))
+        shifted = (indexmap.strided_slice(x, corner, shape, strides) for corner in corners)
+        return functools.reduce(computation, shifted, start)
     # Folding an axis at a time takes the sum of the window's sizes in place of their product.
-    for axes in [[axis] for axis in range(x.ndim)] if computation in _COMMUTING else [list(range(x.ndim))]:
-        offsets = [range(0, spans[k] if k in axes else 1, gaps[k]) for k in range(x.ndim)]
-        sizes = [shape[k] if k in axes else x.shape[k] for k in range(x.ndim)]
-        steps = [strides[k] if k in axes else 1 for k in range(x.ndim)]
-        shifted = [indexmap.strided_slice(x, corner, sizes, steps) for corner in itertools.product(*offsets)]
-        x = functools.reduce(computation, shifted)
+    for axis, geometry in enumerate(zip(shape, window_dimensions, strides, gaps)):
+        x = xp.moveaxis(_fold_first_axis(xp.moveaxis(x, axis, 0), computation, *geometry), 0, axis)
     return xp.asarray(computation(start, x))
 
 

@@ -112,16 +112,16 @@ def reciprocal(x: Array, /) -> Array:
     return 1 / x
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(kinds=ORDERED + "c")
 def maximum(x: Array, y: Array, /) -> Array:
     """The larger of each pair, or NaN if either is. A tie splits the derivative evenly."""
-    return arithmetic.maximum(x, y)
+    return where((x > y) | (x != x), x, y) if x.dtype.kind == "c" else arithmetic.maximum(x, y)
 
 
-@ufunc(kinds=ORDERED)
+@ufunc(kinds=ORDERED + "c")
 def minimum(x: Array, y: Array, /) -> Array:
     """The smaller of each pair, or NaN if either is. A tie splits the derivative evenly."""
-    return arithmetic.minimum(x, y)
+    return where((x < y) | (x != x), x, y) if x.dtype.kind == "c" else arithmetic.minimum(x, y)
 
 
 @ufunc(kinds=ORDERED)

@@ -1,10 +1,11 @@
 """Joining arrays, and splitting them."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from anyshape import dims
+from anyshape.api.vmap import vmap
 from anyshape.core import Array, as_axis, as_size, require
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
@@ -70,25 +71,31 @@ def stack(arrays: Any, axis: int = 0, out: None = None, dtype: DTypeLike = None)
     return update.concatenate([expand_dims(x, axis) for x in pieces], axis)
 
 
+def _each(function: Callable[[Array], Array], arrays: Any) -> Any:
+    """`function` of each of several arrays, or of the rows of one, whose number may be a run-time size."""
+    return vmap(function)(arrays) if isinstance(arrays, Array) else [function(operand(x)) for x in arrays]
+
+
 def vstack(tup: Any, dtype: DTypeLike = None) -> Array:
     """The arrays joined along the first axis. Vectors become rows."""
-    return concatenate(map(atleast_2d, tup), 0, dtype)
+    return concatenate(_each(atleast_2d, tup), 0, dtype)
 
 
 def hstack(tup: Any, dtype: DTypeLike = None) -> Array:
     """The arrays joined along the second axis, or vectors end to end."""
-    pieces = _pieces("hstack", map(atleast_1d, tup), dtype)
-    return concatenate(pieces, min(1, pieces[0].ndim - 1))
+    pieces = _each(atleast_1d, tup)
+    are_vectors = pieces.ndim == 2 if isinstance(pieces, Array) else all(x.ndim == 1 for x in pieces[:1])
+    return concatenate(pieces, int(not are_vectors), dtype)
 
 
 def dstack(tup: Any, dtype: DTypeLike = None) -> Array:
     """The arrays joined along the third axis."""
-    return concatenate(map(atleast_3d, tup), 2, dtype)
+    return concatenate(_each(atleast_3d, tup), 2, dtype)
 
 
 def column_stack(tup: Any) -> Array:
     """The arrays joined along the second axis. Vectors become columns."""
-    return concatenate([x if x.ndim > 1 else indexmap.reshape(x, (x.size, 1)) for x in map(operand, tup)], 1)
+    return concatenate(_each(lambda x: x if x.ndim > 1 else indexmap.reshape(x, (x.size, 1)), tup), 1)
 
 
 def append(arr: ArrayLike, values: ArrayLike, axis: int | None = None) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from anyshape.core import Array, dtypes
 from anyshape.ops import arithmetic, choice, elementwise
-from anyshape.ops.elementwise import BITS, FLOAT, INTEGER, ORDERED
+from anyshape.ops.elementwise import BITS, FLOAT, INTEGER, ORDERED, Elementwise
 from anyshape.ops.indexmap import full
 
 from ._promotion import ArrayLike, as_dtype, operand, promote, promote_inexact, promote_numeric, truths
@@ -39,28 +39,36 @@ def not_equal(x: Array, y: Array, /) -> Array:
     return arithmetic.ne(x, y)
 
 
-@ufunc(_comparable, ORDERED)
+def _ordered(compare: Elementwise, x: Array, y: Array) -> Array:
+    """Complex numbers are ordered by their real parts, and then by their imaginary parts."""
+    if x.dtype.kind != "c":
+        return compare(x, y)
+    (a, b), (c, d) = ((elementwise.real(z), elementwise.imag(z)) for z in (x, y))
+    return choice.select(a == c, compare(b, d), compare(a, c))
+
+
+@ufunc(_comparable, ORDERED + "c")
 def less(x: Array, y: Array, /) -> Array:
     """`x < y`."""
-    return arithmetic.lt(x, y)
+    return _ordered(arithmetic.lt, x, y)
 
 
-@ufunc(_comparable, ORDERED)
+@ufunc(_comparable, ORDERED + "c")
 def less_equal(x: Array, y: Array, /) -> Array:
     """`x <= y`."""
-    return arithmetic.le(x, y)
+    return _ordered(arithmetic.le, x, y)
 
 
-@ufunc(_comparable, ORDERED)
+@ufunc(_comparable, ORDERED + "c")
 def greater(x: Array, y: Array, /) -> Array:
     """`x > y`."""
-    return arithmetic.lt(y, x)
+    return _ordered(arithmetic.lt, y, x)
 
 
-@ufunc(_comparable, ORDERED)
+@ufunc(_comparable, ORDERED + "c")
 def greater_equal(x: Array, y: Array, /) -> Array:
     """`x >= y`."""
-    return arithmetic.le(y, x)
+    return _ordered(arithmetic.le, y, x)
 
 
 @ufunc(truths)

@@ -6,9 +6,10 @@ import numpy as np
 
 from anyshape.core import Array, Concrete, as_axes, dtypes
 from anyshape.errors import ShapeError
-from anyshape.ops import arithmetic, choice, elementwise, indexmap, reduction, update
+from anyshape.ops import choice, elementwise, indexmap, reduction, update
 from anyshape.ops.conform import broadcast_to
 
+from ._arithmetic import maximum, minimum
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, operand, reject_out, truths
 from ._replay import replayed
 from ._shape import along, with_size
@@ -17,8 +18,8 @@ from ._ufunc import is_eager
 _PAIRWISE = {
     "sum": elementwise.add,
     "prod": elementwise.mul,
-    "max": arithmetic.maximum,
-    "min": arithmetic.minimum,
+    "max": maximum,
+    "min": minimum,
 }
 _ON_BOOLS = {"sum": "max", "prod": "min"}
 
@@ -38,6 +39,14 @@ def selection(name: str, x: Array, where: ArrayLike) -> Array:
     return broadcast_to(mask, x.shape, f"{name} cannot broadcast where, of shape {mask.shape}, to {x.shape}")
 
 
+def _complex_extreme(x: Array, combine: str, axes: Sequence[int]) -> Array:
+    parts = elementwise.real(x), elementwise.imag(x)
+    real = reduction.reduce(parts[0], combine, axes)
+    ties = parts[0] == reduction.unreduce(real, x.shape, axes)
+    imag = reduction.reduce(choice.where(ties, parts[1], dtypes.identity(combine, real.dtype)), combine, axes)
+    return elementwise.make_complex(real, imag)
+
+
 def _reduce(
     name: str,
     combine: str,
@@ -49,7 +58,7 @@ def _reduce(
     where: ArrayLike,
 ) -> Array:
     reject_out(name, out)
-    if x.dtype.kind not in elementwise.ORDERED + "c" * (combine in _ON_BOOLS):
+    if x.dtype.kind not in elementwise.ORDERED + "c":
         raise TypeError(f"{name} does not take {dtypes.describe(x.dtype)}.")
     axes = as_axes(axis, x.ndim)
     if name in ("max", "min") and initial is None:
@@ -60,7 +69,8 @@ def _reduce(
         combine = _ON_BOOLS.get(combine, combine)
     if where is not None:
         x = choice.where(selection(name, x, where), x, dtypes.identity(combine, x.dtype))
-    result = reduction.reduce(x, combine, axes)
+    is_lexicographic = x.dtype.kind == "c" and combine in ("max", "min")
+    result = (_complex_extreme if is_lexicographic else reduction.reduce)(x, combine, axes)
     if initial is not None:
         start = as_dtype(initial, x.dtype)
         if start.shape:

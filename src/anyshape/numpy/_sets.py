@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 
 from anyshape import dims
 from anyshape.core import Array, dtypes
-from anyshape.dims import Dim, Poly
-from anyshape.errors import ShapeError
+from anyshape.dims import Dim
 from anyshape.ops import choice, indexing, indexmap, reduction, update
 
 from ._indexing import read
 from ._joining import concatenate
 from ._nonzero import true_positions
 from ._promotion import ArrayLike, as_dtype, operand, promote
-from ._shape import along, broadcast_to, ravel, shape
-from ._sorting import argsort, searchsorted, sort, sorting_order
+from ._shape import along, broadcast_to, ravel, shape, transpose
+from ._sorting import argsort, order_by_rows, searchsorted, sort
 
 # Up to this many candidates, comparing with each is faster than a search.
 _MOST_COMPARED = 32
@@ -64,11 +63,7 @@ def _unique(
     x, k = along(ar, axis)
     x = indexmap.move_axis(x, k, 0)
     count, width = x.shape[0], math.prod(x.shape[1:])
-    if isinstance(width, Poly):
-        raise ShapeError(f"unique compares slices of a fixed size, not of the run-time size {width}.")
-    columns = indexmap.reshape(x, (count, width))
-    keys = [columns[:, column] for column in range(width)]
-    order = sorting_order(keys, 0) if keys else indexmap.iota([count])
+    order = order_by_rows(transpose(indexmap.reshape(x, (count, width))), 0)
     rows = indexing.gather(x, [order], unique=True)
     is_start = _starts_run(rows, equal_nan)
     starts = true_positions("unique", is_start, size)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from anyshape import dims
 from anyshape.api.jit import jit
-from anyshape.core import Array, Concrete, as_axis, dtypes, require, size_value, state
+from anyshape.core import Array, Concrete, as_axis, as_size, dtypes, require, size_value, state
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 from anyshape.ops import elementwise, indexing, indexmap, reduction, sorting
@@ -24,6 +23,8 @@ from ._ufunc import is_eager
 
 # From this many elements, an eager call is several times faster through our kernel than through NumPy's.
 _FEWEST_COMPILED = 1 << 17
+# More keys than this are taken in a loop, to keep the program short.
+_MOST_KEYS = 8
 
 
 @functools.cache
@@ -52,6 +53,24 @@ def sorting_order(
     is_worth_compiling = is_eager(rows[0]) and rows[0].size >= _FEWEST_COMPILED and not state.jit_is_disabled
     order = (_by_kernel if is_worth_compiling else sorting.argsort)(rows, bool(descending), count)
     return indexmap.move_axis(order, last, axis)
+
+
+def order_by_rows(keys: Array, axis: int) -> Array:
+    """`sorting_order` for keys that are the rows of one array, of which there may be any number."""
+    # Imported here because `lax` is built on this package.
+    from anyshape.lax import scan
+
+    if isinstance(count := keys.shape[0], int) and count > 0 and (is_eager(keys) or count <= _MOST_KEYS):
+        return sorting_order(list(keys), axis)
+
+    def refine(order: Array, key: Array) -> tuple[Array, None]:
+        moves = sorting_order([indexing.take_along(key, order, axis)], axis)
+        return indexing.take_along(order, moves, axis), None
+
+    order: Array = scan(
+        refine, indexmap.iota(keys.shape[1:], axis), elementwise.stop_gradient(keys), reverse=True
+    )[0]
+    return order
 
 
 def _check_options(kind: str | None, order: None) -> None:
@@ -101,6 +120,9 @@ def argsort(
 
 def lexsort(keys: Any, axis: int = -1, *, batch_size: int = 16) -> Array:
     """The positions that sort by the last key, then by the one before it. `batch_size` is a hint."""
+    if isinstance(keys, Array) and keys.ndim > 1:
+        require(1, "<=", keys.shape[0], "lexsort needs at least one key.")
+        return order_by_rows(flip(keys, 0), as_axis(axis, keys.ndim - 1))
     arrays = [operand(key) for key in keys]
     if not arrays:
         raise TypeError("lexsort needs at least one key.")
@@ -113,19 +135,20 @@ def sort_complex(a: ArrayLike) -> Array:
     return convert(x, dtypes.complex_of(x.dtype))
 
 
-def _partitioned(a: ArrayLike, kth: int, axis: int | None) -> tuple[Array, int]:
+def _partitioned(a: ArrayLike, kth: Dim, axis: int | None) -> tuple[Array, int]:
     x, axis = along(a, axis)
-    kth = operator.index(kth)
-    require(max(kth + 1, -kth), "<=", x.shape[axis], f"kth is {kth}, but axis {axis} has {{1}} elements.")
+    kth = as_size(kth)
+    for reach in (kth + 1, -kth):
+        require(reach, "<=", x.shape[axis], f"kth is {kth}, but axis {axis} has {{1}} elements.")
     return x, axis
 
 
-def partition(a: ArrayLike, kth: int, axis: int | None = -1) -> Array:
+def partition(a: ArrayLike, kth: Dim, axis: int | None = -1) -> Array:
     """`a` with its `kth` element in sorted position, and no larger one before it. It sorts the whole axis."""
     return sort(*_partitioned(a, kth, axis))
 
 
-def argpartition(a: ArrayLike, kth: int, axis: int | None = -1) -> Array:
+def argpartition(a: ArrayLike, kth: Dim, axis: int | None = -1) -> Array:
     """The positions along `axis` that `partition` would take its elements from."""
     return argsort(*_partitioned(a, kth, axis))
 

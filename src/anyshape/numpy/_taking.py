@@ -149,8 +149,11 @@ def _position(index: Array, size: Dim, axis: int, mode: str) -> Array:
 def choose(a: ArrayLike, choices: Any, out: None = None, mode: str = "raise") -> Array:
     """For each element, that of the array in `choices` whose number `a` gives."""
     reject_out("choose", out)
-    index, *options = broadcast_together("choose", [_as_indices(*promote_numeric(a)), *promote(*choices)])
-    return indexing.take_along(stack(options), _position(index, len(options), 0, mode)[None], 0)[0]
+    options = (
+        choices if isinstance(choices, Array) else stack(broadcast_together("choose", promote(*choices)))
+    )
+    index = _position(_as_indices(*promote_numeric(a)), options.shape[0], 0, mode)
+    return getitem(options, (index, *(indexmap.iota(options.shape[1:], k) for k in range(options.ndim - 1))))
 
 
 def unravel_index(indices: ArrayLike, shape: ShapeLike) -> tuple[Array, ...]:

@@ -1,11 +1,9 @@
 """Diagonals and triangles of matrices."""
 
-import operator
-
 import numpy as np
 
 from anyshape import dims
-from anyshape.core import Array, as_shape
+from anyshape.core import Array, as_shape, as_size
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 from anyshape.ops import indexing, indexmap, update
@@ -45,25 +43,25 @@ def triu(m: ArrayLike, k: ArrayLike = 0) -> Array:
     return where(indexmap.broadcast(diagonal_numbers(*_matrix_shape("triu", x)) >= k, x.shape), x, 0)
 
 
-def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def diagonal(a: ArrayLike, offset: Dim = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """Diagonal `offset` of the matrices on two axes, as a new last axis."""
     _matrix_shape("diagonal", a)
-    x, offset = moveaxis(a, (axis1, axis2), (0, 1)), operator.index(offset)
-    starts = max(-offset, 0), max(offset, 0)
+    x, offset = moveaxis(a, (axis1, axis2), (0, 1)), as_size(offset)
+    starts = dims.positive(-offset), dims.positive(offset)
     step = indexmap.iota([dims.positive(dims.minimum(x.shape[0] - starts[0], x.shape[1] - starts[1]))])
-    positions = [step + start if start else step for start in starts]
+    positions = [step if start == 0 else step + start for start in starts]
     return moveaxis(indexing.gather(x, positions, unique=True), 0, -1)
 
 
 def trace(
-    a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: None = None
+    a: ArrayLike, offset: Dim = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: None = None
 ) -> Array:
     """The sum of `diagonal`."""
     reject_out("trace", out)
     return _reductions.sum(diagonal(a, offset, axis1, axis2), -1, dtype)
 
 
-def diag(v: ArrayLike, k: int = 0) -> Array:
+def diag(v: ArrayLike, k: Dim = 0) -> Array:
     """Diagonal `k` of a matrix, or the matrix that has a vector on that diagonal."""
     x = operand(v)
     if x.ndim not in (1, 2):
@@ -71,11 +69,11 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
     return diagflat(x, k) if x.ndim == 1 else diagonal(x, k)
 
 
-def diagflat(v: ArrayLike, k: int = 0) -> Array:
+def diagflat(v: ArrayLike, k: Dim = 0) -> Array:
     """The matrix that has the flattened `v` on diagonal `k`."""
-    x, k = ravel(v), operator.index(k)
-    size = x.size + abs(k)
-    by_column = update.update_slice(indexmap.full([size], 0, x.dtype), x, [max(k, 0)])
+    x, k = ravel(v), as_size(k)
+    size = x.size + dims.positive(k) + dims.positive(-k)
+    by_column = update.update_slice(indexmap.full([size], 0, x.dtype), x, [dims.positive(k)])
     return where(diagonal_numbers(size, size) == k, indexmap.broadcast(by_column, (size, size)), 0)
 
 

@@ -165,5 +165,6 @@ def trigamma(x: Value) -> Value:
         pole = constant(coefficients.PI, x) / sine
         return select(ne(sine.high, 0), fma(pole.rounded, pole.rounded, -right), math.inf)
 
-    right = _right_trigamma(select(x < -0.5, 1 - x, x))
-    return rarely(x < -0.5, reflected, right)
+    reflects = x < -0.01
+    right = _right_trigamma(select(reflects, 1 - x, x))
+    return rarely(reflects, reflected, right)

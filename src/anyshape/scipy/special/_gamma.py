@@ -1,13 +1,13 @@
 """The gamma and beta functions and their kin."""
 
 import math
-import operator
 
 import numpy as np
 
 from anyshape import numpy as xp
 from anyshape import ops
-from anyshape.core import Array, dtypes
+from anyshape.core import Array, as_size, dtypes
+from anyshape.dims import Dim
 from anyshape.numpy._promotion import ArrayLike, operand, promote_inexact
 from anyshape.numpy._ufunc import ufunc
 from anyshape.ops.choice import convert, where
@@ -52,9 +52,9 @@ def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     return where(order == 0, ops.gamma.digamma(x), where(order % 2 == 0, -magnitude, magnitude))
 
 
-def multigammaln(a: ArrayLike, d: int) -> Array:
+def multigammaln(a: ArrayLike, d: Dim) -> Array:
     """The logarithm of the multivariate gamma function of dimension `d`, or NaN unless `a > (d - 1) / 2`."""
-    (a,), d = promote_inexact(a), operator.index(d)
+    (a,), d = promote_inexact(a), as_size(d)
     total = xp.sum(gammaln(a[..., None] - xp.arange(d, dtype=a.dtype) / 2), -1)
     return where(a > (d - 1) / 2, total + d * (d - 1) / 4 * math.log(math.pi), np.nan)
 

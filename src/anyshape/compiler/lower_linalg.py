@@ -31,7 +31,7 @@ from anyshape.runtime import lapack
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, combining, copy_of
 
-LARGEST_OWN = {"cholesky": 192, "solve_triangular": 192, "lu": 96, "qr": 96, "eigh": 96, "svd": 24}
+LARGEST_OWN = {"cholesky": 192, "solve_triangular": 192, "lu": 96, "qr": 96, "eigh": 96, "svd": 80}
 """For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
 # Our kernels pass over a whole matrix for each column, so a long one must go in blocks if it has a few more.
 _MOST_ELEMENTS, _THIN = 1 << 16, 16
@@ -215,11 +215,9 @@ def _decompose(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) ->
     """A wide matrix is decomposed as its transpose."""
     (rows, columns), is_wide = a.shape, a.shape[0] < a.shape[1]
     longer, count = maximum(rows, columns), minimum(rows, columns)
-    work, values = (
-        copy_of(_turned_if(is_wide, a, a, (longer, count)), order=(1, 0)),
-        array(dtypes.real_of(a.dtype), [count]),
-    )
-    u, vh = matrix(a.dtype, longer, count), matrix(a.dtype, count, count)
+    values, is_padded = array(dtypes.real_of(a.dtype), [count]), _is_padded(scope, "svd", (longer, count))
+    work = scratch_copy(_turned_if(is_wide, a, a, (longer, count)), False, is_padded)
+    u, vh = scratch(a.dtype, (longer, count), False, is_padded), scratch(a.dtype, (count, count), True, is_padded)
     for library in _libraries(scope, "svd", a.shape):
         library.svd(
             work, values, *((u, vh) if any(map(scope.uses.get, equation.outputs[1:])) else (None, None))

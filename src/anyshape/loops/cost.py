@@ -102,6 +102,9 @@ class LanePlan:
         inside = list(ir.walk(loop.body))
         if any(isinstance(statement, ir.Call) for statement in inside):
             return cost_without
+        # A kernel that insists on lanes for independent elements has laid out its memory for them.
+        if not loop.lanes and any(isinstance(x, ir.Loop) and x.lanes > 1 and not x.reduces for x in inside):
+            return cost_without
         width = native_lanes(loop, self.target)
         inner_loops = [x for x in inside if isinstance(x, ir.Loop | ir.While)]
         strides, trips = Strides(loop), self.trips(loop)

@@ -20,6 +20,7 @@ from anyshape.loops import (
     ceil_divide,
     conj,
     convert,
+    copysign,
     eq,
     fill,
     fma,
@@ -31,6 +32,7 @@ from anyshape.loops import (
     product,
     reduce_over,
     select,
+    sqrt,
     variable,
 )
 
@@ -156,6 +158,19 @@ def sort_columns(values: View, *matrices: View, descending: bool) -> None:
         other = first_largest(k, values.shape[0], lambda i: values[i] if descending else -values[i])
         for a in (as_row(values), *matrices):
             swap(a.transposed(), k, other)
+
+
+def wilkinson_shift(first: Value, second: Value, coupling: Value) -> Value:
+    """The eigenvalue of a 2x2 block that is nearer to `first`."""
+    half_gap, square = (second - first) * 0.5, coupling * coupling
+    return first - square / (half_gap + copysign(sqrt(fma(half_gap, half_gap, square)), half_gap))
+
+
+def rotation(x: Value, y: Value) -> tuple[Value, Value, Value]:
+    """The cosine and sine that turn `(x, y)` onto the first axis, and where it lands."""
+    square, form = fma(x, x, y * y), format_of(x)
+    is_safe, length = square > form.smallest_normal / form.epsilon, sqrt(square)
+    return select(is_safe, x / length, 1), select(is_safe, y / length, 0), select(is_safe, length, x)
 
 
 def rotate_columns(a: View, first: Value, second: Value, cosine: Value, sine: Scalar) -> None:

@@ -8,7 +8,6 @@ from anyshape.loops import (
     array,
     conj,
     convert,
-    copysign,
     eq,
     fill,
     fma,
@@ -18,16 +17,15 @@ from anyshape.loops import (
     product,
     repeat_while,
     select,
-    sqrt,
     variable,
     when,
 )
 
 from ..math.floats import at_least, format_of
 from ..tiles import add_product
-from .common import less, over, position_type, real, rotate_columns, sort_columns
+from .common import less, over, position_type, real, rotate_columns, rotation, sort_columns, wilkinson_shift
 from .householder import form_q, reflect
-from .padding import along, is_padded_along, scratch, unless_early, whole
+from .padding import along, unless_early, whole
 
 _USUAL_STEPS, _MOST_STEPS_FOR_A_VALUE = 5, 40
 
@@ -43,10 +41,7 @@ def eigh(a: View, values: View, vectors: View | None) -> None:
     fill(values, lambda index: real(a[index[0], index[0]]))
     for k in loop(size - 1):
         below[k] = real(a[k + 1, k])
-    if vectors and is_padded_along(vectors, 0):
-        form_q(a, weights, q := scratch(a.dtype, a.shape, by_rows=True, is_padded=True), drop=1)
-        fill(vectors, q.__getitem__)
-    elif vectors:
+    if vectors:
         form_q(a, weights, vectors, drop=1)
     # At first the floor only keeps every square in the range of normal numbers.
     form = format_of(number(0, values.dtype))
@@ -107,12 +102,6 @@ def _isolate(
     diagonal[k] = select(steps.value < _MOST_STEPS_FOR_A_VALUE, diagonal[k], math.nan)
 
 
-def _wilkinson_shift(first: Value, second: Value, coupling: Value) -> Value:
-    """The eigenvalue of a 2x2 block that is nearer to `first`."""
-    half_gap, square = (second - first) * 0.5, coupling * coupling
-    return first - square / (half_gap + copysign(sqrt(fma(half_gap, half_gap, square)), half_gap))
-
-
 def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value, floor: Value) -> None:
     """Chase a bulge up to row `k`, from the end of the block that does not split.
 
@@ -124,13 +113,13 @@ def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value, f
         splits = _is_negligible(diagonal, below, i, floor)
         end.value = select(splits, convert(i, numbers), end.value)
         at_end.value = select(splits, diagonal[i], at_end.value)
-    pivot = variable(at_end.value - _wilkinson_shift(diagonal[k], diagonal[k + 1], below[k]))
+    pivot = variable(at_end.value - wilkinson_shift(diagonal[k], diagonal[k + 1], below[k]))
     cosine, sine, moved = (variable(number(start, diagonal.dtype)) for start in (1, 1, 0))
     for i in loop(k, last, reverse=True):
         row = convert(i + 1, numbers)
         with when(row <= end.value):
             bulge, coupling = sine.value * below[i], cosine.value * below[i]
-            cosine.value, sine.value, length = c, s, _ = _rotation(pivot.value, bulge)
+            cosine.value, sine.value, length = c, s, _ = rotation(pivot.value, bulge)
             below[i + 1] = select(eq(row, end.value), 0, length)
             lower = diagonal[i + 1] - moved.value
             change = fma(diagonal[i] - lower, s, c * (2 * coupling))
@@ -139,10 +128,3 @@ def _shifted_step(diagonal: View, below: View, vectors: View | None, k: Value, f
             if vectors:
                 rotate_columns(vectors, i, i + 1, c, s)
     diagonal[k], below[k] = diagonal[k] - moved.value, pivot.value
-
-
-def _rotation(x: Value, y: Value) -> tuple[Value, Value, Value]:
-    """The cosine and sine that turn `(x, y)` onto the first axis, and where it lands."""
-    square, form = fma(x, x, y * y), format_of(x)
-    is_safe, length = square > form.smallest_normal / form.epsilon, sqrt(square)
-    return select(is_safe, x / length, 1), select(is_safe, y / length, 0), select(is_safe, length, x)

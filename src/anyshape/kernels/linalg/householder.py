@@ -42,7 +42,7 @@ from .common import (
     squared_length,
     swap,
 )
-from .padding import along, unless_early, whole
+from .padding import along, is_padded_along, scratch, unless_early, whole
 
 
 def _largest_part(x: Scalar) -> Value:
@@ -74,7 +74,7 @@ def reflect(a: View, top: Value, column: Value) -> Scalar:
     return select(is_done, 0, -step / image)
 
 
-def _apply(
+def reflect_columns(
     vectors: View,
     top: Value,
     column: Value,
@@ -110,7 +110,7 @@ def qr(a: View, weights: View, order: View | None = None) -> None:
                 swap(a.transposed(), k, longest)
                 swap(as_row(order).transposed(), k, longest)
             weights[k] = reflect(a, k, k)
-        _apply(a, k, k, conj(weights[k]), a, k + 1, lengths)
+        reflect_columns(a, k, k, conj(weights[k]), a, k + 1, lengths)
 
 
 def _longest_column(a: View, k: Value, lengths: View) -> Value:
@@ -127,6 +127,9 @@ def _longest_column(a: View, k: Value, lengths: View) -> Value:
 
 def form_q(packed: View, weights: View, q: View, drop: int = 0) -> None:
     """The first columns of the product of the reflections, each of which starts `drop` below the diagonal."""
+    if is_padded_along(q, 0):
+        form_q(packed, weights, by_rows := scratch(q.dtype, q.shape, by_rows=True, is_padded=True), drop)
+        return fill(q, by_rows.__getitem__)
     set_identity(q)
     for k in loop(weights.shape[0], reverse=True):
-        _apply(packed, k + drop, k, weights[k], q, k + drop)
+        reflect_columns(packed, k + drop, k, weights[k], q, k + drop)

@@ -1,112 +1,114 @@
-"""The singular value decomposition by one-sided Jacobi rotations, which make the columns orthogonal."""
+"""The singular value decomposition: reflections to a real bidiagonal matrix, and then the implicit QR iteration.
+
+The steps are Golub and Kahan's, or Demmel and Kahan's with no shift, which deflate a zero on the diagonal.
+"""
 
 import math
 
-from anyshape.core import dtypes
 from anyshape.loops import (
     Value,
     View,
     array,
     conj,
     convert,
-    copysign,
     eq,
     fill,
     fma,
     loop,
+    maximum,
     number,
-    parallel,
-    product,
     repeat_while,
     select,
-    sqrt,
     variable,
     when,
 )
 
-from ..math.floats import format_of
-from .common import (
-    position_type,
-    real,
-    reciprocal_unit,
-    rotate_columns,
-    set_identity,
-    sort_columns,
-    squared,
-    squared_length,
-)
-from .householder import form_q, qr
+from ..math.floats import at_least, format_of
+from .common import is_few, position_type, real, rotate_columns, rotation, sort_columns, wilkinson_shift
+from .householder import form_q, reflect, reflect_columns
+from .jacobi import jacobi_svd
 
-_MOST_SWEEPS = 40
-
-
-def _negligible(like: Value) -> float:
-    """The length below which a column takes no more part."""
-    return format_of(like).epsilon ** 2
+MOST_FOR_JACOBI = 4
+_SPARE_STEPS = 40
 
 
 def svd(a: View, values: View, u: View | None, vh: View | None) -> None:
     """For a finite `a` with entries near 1 and no more columns than rows, which is destroyed."""
-    count, conj_v = a.shape[1], vh and vh.transposed()
+    count, turned, conj_v = a.shape[1], a.transposed(), vh and vh.transposed()
+    if is_few(count, MOST_FOR_JACOBI):
+        return jacobi_svd(a, values, u, vh)
+    left, right = array(a.dtype, [count]), array(a.dtype, [maximum(count - 1, 0)])
+    above, largest = array(values.dtype, [count]), variable(number(1, values.dtype))
+    for k in loop(count):
+        left[k] = reflect(a, k, k)
+        reflect_columns(a, k, k, conj(left[k]), a, k + 1)
+        values[k] = real(a[k, k])
+        with when(k + 1 < count):
+            right[k] = reflect(turned, k + 1, k)
+            reflect_columns(turned, k + 1, k, conj(right[k]), turned, k + 1)
+            above[k] = real(a[k, k + 1])
+            largest.value = at_least(abs(values[k]) + abs(above[k]), largest.value)
+    if u and conj_v:
+        form_q(a, left, u)
+        form_q(turned, right, conj_v, drop=1)
+    rounding = largest.value * (format_of(largest.value).epsilon / 2)
+    for k in loop(1, count, reverse=True):
+        _isolate(values, above, u, conj_v, k, rounding)
     if conj_v:
-        set_identity(conj_v)
-    again, sweeps = variable(count > 1), variable(number(0, position_type(a.dtype)))
+        fill(conj_v, lambda index: select(values[index[1]] < 0, -conj_v[index], conj_v[index]))
+    fill(values, lambda index: abs(values[index]))
+    sort_columns(values, *([u, conj_v] if u and conj_v else []), descending=True)
+
+
+def _isolate(diagonal: View, above: View, u: View | None, v: View | None, k: Value, rounding: Value) -> None:
+    """Iterate until `diagonal[k]` is a singular value, apart from its sign."""
+    numbers = position_type(diagonal.dtype)
+    # Where a small shift is lost against large entries, the steps must first sort the diagonal.
+    again, steps_left = variable(abs(above[k - 1]) > rounding), variable(convert(4 * k + _SPARE_STEPS, numbers))
     with repeat_while(again):
-        again.value = False
-        for first in loop(count - 1):
-            for second in loop(first + 1, count):
-                _orthogonalize(a, conj_v, first, second, again)
-        sweeps.value += 1
-        again.value &= sweeps.value < _MOST_SWEEPS
-    fill(
-        values, lambda index: select(sweeps.value < _MOST_SWEEPS, sqrt(squared_length(a, index[0])), math.nan)
-    )
-    sort_columns(values, *([a, conj_v] if conj_v else []), descending=True)
-    if u:
-        _normalize(a, values, u)
+        _step(diagonal, above, u, v, k, rounding)
+        steps_left.value -= 1
+        again.value = (abs(above[k - 1]) > rounding) & (steps_left.value > 0)
+    diagonal[k] = select(steps_left.value > 0, diagonal[k], math.nan)
 
 
-def _orthogonalize(a: View, conj_v: View | None, first: Value, second: Value, again: View) -> None:
-    """Rotate two columns, and set `again` if that is enough to disturb the pairs that are done."""
-    dtype = dtypes.real_of(a.dtype)
-    sums = [variable(number(0, kind)) for kind in (dtype, dtype, a.dtype)]
-    for i in parallel(a.shape[0], reduces=sums):
-        x, y = a[i, first], a[i, second]
-        for total, term in zip(sums, [squared(x), squared(y), product(conj(x), y)]):
-            total.update((), term)
-    left, right, overlap = (total.value for total in sums)
-    takes_part, epsilon = (
-        (left > _negligible(left) ** 2) & (right > _negligible(left) ** 2),
-        format_of(left).epsilon,
-    )
-    scale = reciprocal_unit(left + right)
-    left, right, overlap = left * scale, right * scale, overlap * scale
-    square, rows = squared(overlap), convert(a.shape[0], dtype)
-    with when(takes_part & (square > left * right * (rows * epsilon**2))):
-        half_gap = (right - left) * 0.5
-        radius = sqrt(fma(half_gap, half_gap, square))
-        adjacent = abs(half_gap) + radius
-        hypotenuse = sqrt(fma(adjacent, adjacent, square))
-        cosine, sine = adjacent / hypotenuse, overlap / copysign(hypotenuse, half_gap)
-        rotate_columns(a, first, second, cosine, sine)
-        if conj_v:
-            rotate_columns(conj_v, first, second, cosine, conj(sine))
-        # A pair gains the product of one angle and one overlap, which is rounding if both are below this.
-        slight = epsilon / convert(a.shape[1], dtype)
-        again.value |= (squared(sine) > slight) | (square > left * right * slight)
+def _last_block(diagonal: View, above: View, k: Value, rounding: Value) -> tuple[Value, Value]:
+    """The start of the block that ends at `k` and does not split, and whether its diagonal has a zero."""
+    start, has_zero = variable(number(0, position_type(diagonal.dtype))), variable(eq(0, 1))
+    for i in loop(k + 1):
+        is_zero, splits = abs(diagonal[i]) <= rounding, (i < k) & (abs(above[i]) <= rounding)
+        diagonal[i] = select(is_zero, 0, diagonal[i])
+        start.value = select(splits, convert(i + 1, start.dtype), start.value)
+        has_zero.value = (has_zero.value | is_zero) & ~splits
+    return start.value, has_zero.value
 
 
-def _normalize(a: View, values: View, u: View) -> None:
-    """Scale the columns to length 1. A negligible one has no direction, so then reflections supply them."""
-    count = a.shape[1]
-    is_deficient = variable(eq(0, 1))
-    for j in loop(count):
-        length = values[j]
-        is_deficient.value |= length <= 2 * _negligible(length)
-        for i in parallel(a.shape[0]):
-            u[i, j] = a[i, j] * (1 / length)
-    with when(is_deficient.value):
-        weights = array(a.dtype, [count])
-        qr(a, weights)
-        form_q(a, weights, u)
-        fill(u, lambda index: select(real(a[index[1], index[1]]) < 0, -u[index], u[index]))
+def _step(diagonal: View, above: View, u: View | None, v: View | None, k: Value, rounding: Value) -> None:
+    """Chase a bulge down the last block, with a rotation from the right and one from the left in each row.
+
+    The loop visits all rows wherever the block starts, so that matrices in neighbouring lanes stay in step.
+    """
+    start, has_zero = _last_block(diagonal, above, k, rounding)
+    last, before, coupling = diagonal[k], diagonal[k - 1], above[k - 1]
+    shift = wilkinson_shift(last * last, fma(before, before, coupling * coupling), coupling * last)
+    # The last left rotation has yet to mix the entry `upper` with `pivot` below it, and the rest of those rows.
+    cosine, sine, upper, pivot = (variable(number(first, diagonal.dtype)) for first in (1, 0, 0, 0))
+    for i in loop(k):
+        with when(convert(i, start.dtype) >= start):
+            is_first = eq(convert(i, start.dtype), start)
+            c, s, t, e = cosine.value, sine.value, upper.value, above[i]
+            d = select(is_first, diagonal[i], pivot.value)
+            x, y = select(is_first, fma(d, d, -shift), fma(c, t, s * d)), select(is_first, d, s) * e
+            right_c, right_s, length = rotation(select(has_zero, d, x), select(has_zero, e, y))
+            previous = maximum(i - 1, 0)
+            above[previous] = select(is_first, 0, select(has_zero, s * length, length))
+            d, e = fma(c, d, -s * t), c * e
+            upper.value = select(has_zero, 0, fma(right_c, e, -right_s * d))
+            pivot.value = right_c * diagonal[i + 1]
+            left_c, left_s, diagonal[i] = rotation(fma(right_c, d, right_s * e), right_s * diagonal[i + 1])
+            cosine.value, sine.value = left_c, left_s
+            if u and v:
+                rotate_columns(v, i, i + 1, right_c, -right_s)
+                rotate_columns(u, i, i + 1, left_c, -left_s)
+    above[k - 1] = fma(cosine.value, upper.value, sine.value * pivot.value)
+    diagonal[k] = fma(cosine.value, pivot.value, -sine.value * upper.value)

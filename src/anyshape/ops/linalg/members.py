@@ -26,7 +26,7 @@ def type_of(x: Data) -> ArrayType:
 
 def is_crowd(a: Data) -> bool:
     """Whether the matrices are so small and many that NumPy's loops across them beat a call for each."""
-    size = max(a.shape[-2:])
+    size: int = max(a.shape[-2:])
     return size <= _LARGEST_IN_A_CROWD and math.prod(a.shape[:-2]) > 4 * size
 
 

@@ -199,14 +199,12 @@ def test_at_run_time_sizes(name, field):
         for rows, columns in shapes_at(size, form):
             check(name, compiled, rows, columns, dtype)
     # A long matrix goes in blocks sooner, and its singular values come from its triangular factor.
-    for rows, columns in (
-        [(61, 31), (62, 31), (1024, 64), (1025, 64)] if name in ("pivoted qr", "svd") else []
-    ):
+    for rows, columns in [(193, 97), (194, 97), (1024, 64), (1025, 64)] if name in ("lu", "svd") else []:
         check(name, compiled, rows, columns, dtype)
 
 
-# Pivots are picked up to 4 rows and swapped without an index up to 8. Lines are padded from 33. Below that,
-# many members run side by side in lanes.
+# Jacobi rotations run, and pivots are picked, up to 4 rows. Rows are swapped without an index up to 8. Many
+# members run side by side in lanes up to 32, and above that their lines are padded.
 @pytest.mark.parametrize(
     ("size", "dtype"),
     [(4, "complex64"), (5, "float32"), (8, "float64"), (9, "float64"), (32, "float32"), (33, "float32")],

@@ -5,10 +5,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from anyshape.core import Equation, dtypes
+from anyshape.core import DType, Equation, dtypes
 from anyshape.kernels import linalg as kernels
 from anyshape.kernels.linalg.common import is_few, matrix
 from anyshape.kernels.linalg.padding import Matrix, is_long, scratch, scratch_copy
+from anyshape.kernels.tiles import size_bound
 from anyshape.loops import (
     Dense,
     Value,
@@ -31,10 +32,12 @@ from anyshape.runtime import lapack
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, combining, copy_of
 
-LARGEST_OWN = {"cholesky": 192, "solve_triangular": 192, "lu": 96, "qr": 96, "eigh": 96, "svd": 80}
+LARGEST_OWN = {"cholesky": 192, "solve_triangular": 192, "lu": 96, "qr": 96, "eigh": 96, "svd": 96}
 """For each factorisation, the shorter side up to which our kernel runs. Above it, LAPACK is faster."""
 # Our kernels pass over a whole matrix for each column, so a long one must go in blocks if it has a few more.
 _MOST_ELEMENTS, _THIN = 1 << 16, 16
+# Lanes across a batch multiply the memory in use. These two come with several matrices, which must share it.
+_MOST_BYTES_IN_A_LANE = 4608
 
 
 def _is_large(name: str, shape: Sequence[Value]) -> Value:
@@ -47,9 +50,14 @@ def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
     return on_one_thread() if size.known is None else contextlib.nullcontext()
 
 
-def _is_padded(scope: Scope, name: str, shape: Sequence[Value]) -> bool:
+def _is_padded(scope: Scope, name: str, dtype: DType, shape: Sequence[Value]) -> bool:
     """Whether our kernel may run, with its lanes along the rows or columns of one matrix."""
-    return is_long(shape[1]) and _is_large(name, shape).known is not True and not scope.context.gpu
+    is_heavy = (
+        name in ("lu", "svd") and size_bound(shape[1], shape[1]) * dtype.itemsize > _MOST_BYTES_IN_A_LANE
+    )
+    return (
+        (is_heavy or is_long(shape[1])) and _is_large(name, shape).known is not True and not scope.context.gpu
+    )
 
 
 def _libraries(scope: Scope, name: str, shape: Sequence[Value], is_short: bool = True) -> Iterator[Any]:
@@ -87,7 +95,7 @@ def _each_member(function: Callable[..., Sequence[Tensor]]) -> Callable[..., Any
 @lowers(linalg.cholesky.cholesky_p)
 @_each_member
 def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    (var,), size, is_padded = equation.outputs, a.shape[0], _is_padded(scope, "cholesky", a.shape)
+    (var,), size, is_padded = equation.outputs, a.shape[0], _is_padded(scope, "cholesky", a.dtype, a.shape)
     # LAPACK can work on one large matrix right where the result is wanted.
     result = scope.allocate(var) if var.type.ndim == 2 and _is_large("cholesky", a.shape).known else None
     factor = result if isinstance(result, Dense) else scratch(a.dtype, a.shape, False, is_padded)
@@ -131,7 +139,7 @@ def _triangular_solve(
 @lowers(linalg.lu.lu_p, linalg.lu.factor_p)
 @_each_member
 def _lu(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
-    packed = scratch_copy(a, True, _is_padded(scope, "lu", a.shape))
+    packed = scratch_copy(a, True, _is_padded(scope, "lu", a.dtype, a.shape))
     pivots = array(linalg.lu.INT32, [minimum(*a.shape)])
     for library in _libraries(scope, "lu", a.shape):
         library.lu(packed, pivots)
@@ -156,7 +164,7 @@ def _upper_adjugate(scope: Scope, equation: Equation, upper: Tensor) -> list[Ten
 
 def _reflected(scope: Scope, a: Tensor, order: View | None = None, q: View | None = None) -> list[Tensor]:
     """With many columns the lanes run along rows, where they need no sum across them."""
-    is_padded = _is_padded(scope, "qr", a.shape)
+    is_padded = _is_padded(scope, "qr", a.dtype, a.shape)
     packed, weights = scratch_copy(a, is_padded, is_padded), array(a.dtype, [minimum(*a.shape)])
     for library in _libraries(scope, "qr", a.shape):
         library.qr(packed, weights, order)
@@ -175,7 +183,7 @@ def _reflectors(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
 @_each_member
 def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bool) -> list[Tensor]:
     of_q, of_r = (scope.shape(var.type)[-2:] for var in equation.outputs[:2])
-    is_padded = _is_padded(scope, "qr", a.shape)
+    is_padded = _is_padded(scope, "qr", a.dtype, a.shape)
     q, orders = scratch(a.dtype, of_q, is_padded, is_padded), [array(linalg.lu.INT32, a.shape[1:])] * pivoting
     packed = _reflected(
         scope, a, orders[0] if pivoting else None, q if scope.uses[equation.outputs[0]] else None
@@ -191,7 +199,10 @@ def _qr(scope: Scope, equation: Equation, a: Tensor, *, full: bool, pivoting: bo
 @_each_member
 def _diagonalize(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) -> list[Tensor]:
     vectors_wanted = vectors and scope.uses[equation.outputs[1]]
-    values, is_padded = array(dtypes.real_of(a.dtype), a.shape[:1]), _is_padded(scope, "eigh", a.shape)
+    values, is_padded = (
+        array(dtypes.real_of(a.dtype), a.shape[:1]),
+        _is_padded(scope, "eigh", a.dtype, a.shape),
+    )
     work, basis = scratch_copy(a, False, is_padded), scratch(a.dtype, a.shape, False, is_padded)
     for library in _libraries(scope, "eigh", a.shape):
         library.eigh(work, values, basis if vectors_wanted else None)
@@ -215,9 +226,15 @@ def _decompose(scope: Scope, equation: Equation, a: Tensor, *, vectors: bool) ->
     """A wide matrix is decomposed as its transpose."""
     (rows, columns), is_wide = a.shape, a.shape[0] < a.shape[1]
     longer, count = maximum(rows, columns), minimum(rows, columns)
-    values, is_padded = array(dtypes.real_of(a.dtype), [count]), _is_padded(scope, "svd", (longer, count))
+    values, is_padded = (
+        array(dtypes.real_of(a.dtype), [count]),
+        _is_padded(scope, "svd", a.dtype, (longer, count)),
+    )
     work = scratch_copy(_turned_if(is_wide, a, a, (longer, count)), False, is_padded)
-    u, vh = scratch(a.dtype, (longer, count), False, is_padded), scratch(a.dtype, (count, count), True, is_padded)
+    u, vh = (
+        scratch(a.dtype, (longer, count), False, is_padded),
+        scratch(a.dtype, (count, count), True, is_padded),
+    )
     for library in _libraries(scope, "svd", a.shape):
         library.svd(
             work, values, *((u, vh) if any(map(scope.uses.get, equation.outputs[1:])) else (None, None))

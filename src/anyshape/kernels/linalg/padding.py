@@ -15,6 +15,7 @@ from anyshape.loops import (
     Value,
     View,
     array,
+    as_value,
     ceil_divide,
     fill,
     loop,
@@ -83,7 +84,9 @@ def is_padded_along(a: Readable, axis: int) -> bool:
 def along(a: View, axis: int, start: Extent = 0, lanes: int = 0) -> Iterator[Value]:
     """A parallel loop along `axis` from `start`. With padding, it may begin earlier and end later."""
     if not (isinstance(a, Padded) and is_padded_along(a, axis)):
-        yield from parallel(start, a.shape[axis], lanes=lanes)
+        # On a short line that shrinks, masks eat what lanes gain. They are better spent across a batch.
+        shrinks = as_value(start).known is None and not is_long(a.shape[axis])
+        yield from parallel(start, a.shape[axis], lanes=1 if shrinks else lanes)
         return
     for group in parallel(start // a.grain, ceil_divide(a.shape[axis], a.grain), lanes=1):
         for step in parallel(a.grain, lanes=a.grain):

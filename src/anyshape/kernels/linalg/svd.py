@@ -64,7 +64,10 @@ def _isolate(diagonal: View, above: View, u: View | None, v: View | None, k: Val
     """Iterate until `diagonal[k]` is a singular value, apart from its sign."""
     numbers = position_type(diagonal.dtype)
     # Where a small shift is lost against large entries, the steps must first sort the diagonal.
-    again, steps_left = variable(abs(above[k - 1]) > rounding), variable(convert(4 * k + _SPARE_STEPS, numbers))
+    again, steps_left = (
+        variable(abs(above[k - 1]) > rounding),
+        variable(convert(4 * k + _SPARE_STEPS, numbers)),
+    )
     with repeat_while(again):
         _step(diagonal, above, u, v, k, rounding)
         steps_left.value -= 1

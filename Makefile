@@ -2,7 +2,7 @@ PYTHON ?= python3
 GPU ?= cuda
 BIN = .venv/bin
 
-.PHONY: demo test integration test-gpu-emulated test-gpu benchmark-gpu soak docs lint
+.PHONY: demo test integration test-gpu-emulated test-gpu benchmark-gpu fuzz soak docs lint
 
 demo: .venv/examples
 	$(BIN)/python examples/char_rnn.py
@@ -38,6 +38,10 @@ benchmark-gpu: .venv-$(GPU)/ready
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install -q --no-compile -e ".[test,$*]" absl-py
 	touch $@
+
+# 50,000 programs, or as many as PROGRAMS says.
+fuzz: .venv/test
+	$(BIN)/python -m pytest -q -n auto -m fuzz tests/test_fuzz.py
 
 soak: .venv/test
 	$(BIN)/python -m pytest -q -m soak

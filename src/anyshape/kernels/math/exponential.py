@@ -9,7 +9,7 @@ from anyshape.loops.arithmetic import select
 from . import coefficients
 from .floats import at_least, at_most, bits_of, format_of, with_exponent_field
 from .polynomial import fraction, polynomial
-from .wide import Wide, constant
+from .wide import Wide
 
 
 class _Reduced(NamedTuple):
@@ -66,7 +66,11 @@ def exp_wide(x: Wide, doublings: int = 0) -> Value:
 
 @routine
 def exp2(x: Value) -> Value:
-    return exp_wide(constant(coefficients.LN2, x) * x)
+    form = format_of(x)
+    limited = at_least(at_most(x, form.log_overflow / math.log(2)), form.log_underflow / math.log(2))
+    rounded = limited + (form.rounder + 2 * form.bias)
+    r = (limited - (rounded - (form.rounder + 2 * form.bias))) * math.log(2)
+    return _scaled(fma(r * r, polynomial(r, coefficients.EXP, leading=0), r), bits_of(rounded))
 
 
 def decay(x: Value, correction: Value | None = None) -> Value:

@@ -49,3 +49,31 @@ def test_repeated_calls_bind_no_primitive(monkeypatch):
     other = x + 1
     monkeypatch.setattr(ax.core.Primitive, "bind", None)
     assert call(other).item() == 8.5
+
+
+KEY, SQUARE = ax.random.key(0), xp.asarray(VALUES)
+CALLS = [
+    (ax.random.split, ax.random.PRNGKey(1), 3),
+    (ax.random.split, KEY, xp.int32(3)),
+    (ax.random.normal, KEY, (2, 3), xp.float32),
+    (ax.random.uniform, KEY, (3,), np.dtype("f8"), -0.5, SQUARE[0]),
+    (ax.random.truncated_normal, KEY, -1.0, 2.0, (3,)),
+    (ax.random.randint, KEY, (3,), 0, 9),
+    (ax.random.categorical, KEY, SQUARE),
+    (ax.nn.one_hot, xp.arange(3), 4),
+    (ax.nn.gelu, SQUARE),
+    (xp.quantile, SQUARE, 0.3, 1),
+    (xp.linspace, 0.0, 1.0, 4),
+    (xp.linspace, -0.0, -0.0, 4),
+    (xp.sum, SQUARE, xp.int32(1)),
+    *((function, SQUARE) for function in (xp.median, xp.cov, xp.diag, xp.tril, xp.trace, xp.diff)),
+    *((function, SQUARE, 1) for function in (xp.isclose, xp.pad, xp.roll)),
+]
+
+
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call[0].__name__)
+def test_other_calls(call):
+    function, *args = call
+    expected = outcome(function.__wrapped__, *args)
+    assert isinstance(expected, list)
+    assert [outcome(function, *args) for _ in range(7)] == [expected] * 7

@@ -6,6 +6,7 @@ from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.lax import logistic
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
@@ -22,6 +23,7 @@ def identity(x: ArrayLike) -> Array:
     return xp.asarray(x)
 
 
+@replayed
 def relu(x: ArrayLike) -> Array:
     """`max(x, 0)`, with slope 0 at 0."""
     return xp.where(xp.less_equal(x, 0), 0, x)
@@ -110,6 +112,7 @@ def mish(x: ArrayLike) -> Array:
     return xp.tanh(softplus(x)) * x
 
 
+@replayed
 def gelu(x: ArrayLike, approximate: bool = True) -> Array:
     """`x` times the normal distribution function of `x`, or if `approximate` its usual fit by tanh."""
     x = _inexact(x)

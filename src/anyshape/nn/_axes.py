@@ -4,6 +4,7 @@ from anyshape import numpy as xp
 from anyshape.core import Array, as_axis, as_shape, dtypes, require
 from anyshape.dims import Dim
 from anyshape.numpy._promotion import Axes, dtype_or, promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.ops.choice import convert
 from anyshape.ops.indexmap import broadcast, iota, slice_axis
 from anyshape.scipy import special
@@ -52,6 +53,7 @@ def glu(x: ArrayLike, axis: int = -1) -> Array:
     return slice_axis(x, axis, 0, half) * sigmoid(slice_axis(x, axis, half, half))
 
 
+@replayed
 def one_hot(x: ArrayLike, num_classes: Dim, *, dtype: DTypeLike | None = None, axis: int = -1) -> Array:
     """A new `axis` of `num_classes` zeros, with a 1 at `x`. A class out of range gives only zeros."""
     x = xp.asarray(x)

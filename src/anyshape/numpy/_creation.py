@@ -26,6 +26,7 @@ from anyshape.ops.choice import convert, where
 from anyshape.ops.conform import broadcast_to, broadcast_together
 
 from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, promote, promote_inexact
+from ._replay import replayed
 
 ShapeLike = Any
 
@@ -155,6 +156,7 @@ def empty_like(
     return full_like(prototype, 0, dtype, shape, device=device)
 
 
+@replayed
 def eye(
     N: Dim, M: Dim | None = None, k: ArrayLike = 0, dtype: DTypeLike = None, *, device: Any = None
 ) -> Array:
@@ -209,6 +211,7 @@ def arange(
     return asarray(values, dtype_or(dtype, natural), device=device)
 
 
+@replayed
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,

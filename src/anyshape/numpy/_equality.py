@@ -8,8 +8,10 @@ from anyshape.ops.conform import can_be_equal
 from . import _reductions
 from ._logic import equal, isclose, isnan
 from ._promotion import ArrayLike, operand
+from ._replay import replayed
 
 
+@replayed
 def allclose(
     a: ArrayLike, b: ArrayLike, rtol: ArrayLike = 1e-5, atol: ArrayLike = 1e-8, equal_nan: bool = False
 ) -> Array:

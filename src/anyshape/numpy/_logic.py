@@ -11,6 +11,7 @@ from anyshape.ops.elementwise import BITS, FLOAT, INTEGER, ORDERED, Elementwise
 from anyshape.ops.indexmap import full
 
 from ._promotion import ArrayLike, as_dtype, operand, promote, promote_inexact, promote_numeric, truths
+from ._replay import replayed
 from ._ufunc import ufunc
 
 
@@ -195,6 +196,7 @@ def copysign(x: Array, y: Array, /) -> Array:
     return choice.select(signbit(x) == signbit(y), x, -x)
 
 
+@replayed
 def isclose(
     a: ArrayLike, b: ArrayLike, rtol: ArrayLike = 1e-5, atol: ArrayLike = 1e-8, equal_nan: bool = False
 ) -> Array:

@@ -125,6 +125,7 @@ def average(
     return (result, broadcast_to(total, result.shape)) if returned else result
 
 
+@replayed
 def cov(
     m: ArrayLike,
     y: ArrayLike | None = None,

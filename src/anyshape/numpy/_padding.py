@@ -15,6 +15,7 @@ from ._indexing import take_unchecked
 from ._moments import mean
 from ._promotion import ArrayLike, as_dtype, operand, promote_inexact
 from ._quantiles import median
+from ._replay import replayed
 from ._shape import broadcast_to, is_sequence, with_size
 
 _STATISTICS: dict[str, Callable[..., Array]] = {
@@ -106,6 +107,7 @@ def _padded_axis(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, option
     return _continued(x, axis, widths, mode, option[0])
 
 
+@replayed
 def pad(array: ArrayLike, pad_width: Any, mode: str = "constant", **kwargs: Any) -> Array:
     """`array` with elements added before and after each axis. The modes and their options are NumPy's."""
     x = operand(array)

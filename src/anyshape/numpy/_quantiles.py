@@ -11,6 +11,7 @@ from anyshape.ops.choice import convert, where
 from ._arithmetic import ceil, clip, floor, maximum, rint
 from ._indexing import with_spare_element
 from ._promotion import ArrayLike, Axes, as_dtype, promote_inexact, reject_out
+from ._replay import replayed
 from ._shape import broadcast_to
 from ._sorting import argsort, sort
 
@@ -110,7 +111,7 @@ def _quantile_function(name: str, whole: int, summary: str) -> Callable[..., Arr
     The axes of `q` come first. The result is NaN for no elements, or for a `q` outside 0 to {whole}.
     `weights` broadcast against `a`, and need the method "inverted_cdf".
     """
-    return function
+    return replayed(function)
 
 
 quantile = _quantile_function("quantile", 1, "The values below which the fractions `q` of the elements lie.")
@@ -119,6 +120,7 @@ nanquantile = _quantile_function("nanquantile", 1, "`quantile` of the elements t
 nanpercentile = _quantile_function("nanpercentile", 100, "`percentile` of the elements that are not NaN.")
 
 
+@replayed
 def median(
     a: ArrayLike, axis: Axes = None, out: None = None, overwrite_input: bool = False, keepdims: bool = False
 ) -> Array:

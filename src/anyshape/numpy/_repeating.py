@@ -16,6 +16,7 @@ from ._creation import ShapeLike, array
 from ._index import on_axis
 from ._indexing import read, take_unchecked
 from ._promotion import ArrayLike, operand
+from ._replay import replayed
 from ._shape import along, is_sequence, ravel, with_size
 
 
@@ -77,6 +78,7 @@ def _rolled(x: Array, shift: Any, axis: int) -> Array:
     return take_unchecked(x, sources, axis, unique=True)
 
 
+@replayed
 def roll(a: ArrayLike, shift: Any, axis: Any = None) -> Array:
     """`a` rotated by `shift`, which may be traced, along `axis`. By default, as if flattened."""
     x = operand(a)

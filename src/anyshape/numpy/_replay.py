@@ -12,12 +12,14 @@ import numpy as np
 
 from anyshape import config
 from anyshape.api.boundary import without_library_frames
-from anyshape.core import EAGER, Array, Concrete, Primitive, Var, quietly, stage_closed, state
+from anyshape.core import EAGER, Array, Atom, Concrete, Data, Primitive, Var, quietly, stage_closed, state
 from anyshape.dims.source import Source, listed
+from anyshape.errors import ConcretizationTypeError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _LARGEST_ARRAY, _MOST_SIGNATURES = 4096, 512
 _CALLS_BEFORE_TRACING = 4  # Tracing costs about as much as this many calls.
+_LARGEST_STEP = 1 << 16  # A replay frees no array until it ends.
 _OPTIONS = frozenset([type(None), bool, int, str])
 
 
@@ -28,16 +30,30 @@ def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[...
         remaining = iter(arrays)
         return [function(*(next(remaining) if type(x) is Concrete else x for x in args), **kwargs)]
 
-    program, source = stage_closed(of_arrays, [x.type for x in args if type(x) is Concrete]), Source()
+    try:
+        program, source = stage_closed(of_arrays, [x.type for x in args if type(x) is Concrete]), Source()
+    except ConcretizationTypeError:  # An array stands for a size or an axis.
+        return None
     names = {var: source.fresh() for var in program.inputs}
-    name: Callable[[Any], str] = lambda atom: (
-        names[atom] if isinstance(atom, Var) else source.constant(atom.data)
-    )
+    folded: dict[Var, Data] = {}
+    """The results that depend on no argument."""
+
+    def data(atom: Atom) -> Data:
+        return folded[atom] if isinstance(atom, Var) else atom.data
+
+    def name(atom: Atom) -> str:
+        return names[atom] if isinstance(atom, Var) and atom in names else source.constant(data(atom))
+
     for equation in program.equations:
         primitive = equation.primitive
         if equation.effect or primitive.multiple_results or type(primitive).run is not Primitive.run:
             return None
         (result,), compute = equation.outputs, functools.partial(primitive.compute, **equation.params)
+        if result.type.size > _LARGEST_STEP:
+            return None
+        if not any(isinstance(atom, Var) and atom in names for atom in equation.inputs):
+            folded[result] = np.asarray(quietly(compute, *map(data, equation.inputs)), result.type.dtype)
+            continue
         value = f"{source.constant(compute)}({listed(map(name, equation.inputs))})"
         dtype = source.constant(result.type.dtype)
         names[result] = source.assign(f"{source.constant(np.asarray)}({value}, {dtype})")
@@ -47,7 +63,10 @@ def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[...
 
 
 def _is_option(value: Any) -> bool:
-    return type(value) in _OPTIONS or (type(value) is tuple and all(type(x) is int for x in value))
+    if type(value) is float:  # -0.0 equals 0.0, and NaN not even itself.
+        return abs(value) > 0 or str(value) == "0.0"
+    is_shape = type(value) is tuple and all(type(x) is int for x in value)
+    return type(value) in _OPTIONS or is_shape or isinstance(value, type | np.dtype)
 
 
 def replayed(function: _Function) -> _Function:

@@ -19,6 +19,7 @@ from ._joining import concatenate
 from ._logic import where
 from ._products import factors
 from ._promotion import ArrayLike, Axes, DTypeLike, operand, promote_inexact
+from ._replay import replayed
 from ._shape import broadcast_to, flip, moveaxis, ndim, ravel, with_size
 from ._sorting import argsort, searchsorted
 from ._ufunc import is_eager
@@ -30,6 +31,7 @@ def _neighbours(x: Array, axis: int) -> tuple[Array, Array]:
     return indexmap.slice_axis(x, axis, 0, count), indexmap.slice_axis(x, axis, 1, count)
 
 
+@replayed
 def diff(
     a: ArrayLike,
     n: int = 1,

@@ -14,6 +14,7 @@ from . import _reductions
 from ._creation import diagonal_numbers
 from ._nonzero import nonzero
 from ._promotion import ArrayLike, DTypeLike, as_dtype, dtype_or, operand, reject_out
+from ._replay import replayed
 from ._shape import moveaxis, ravel, shape
 from ._taking import reject_inplace, take
 from ._updating import write
@@ -31,18 +32,21 @@ def _matrix_shape(name: str, x: ArrayLike) -> tuple[Dim, Dim]:
     return sizes[-2], sizes[-1]
 
 
+@replayed
 def tril(m: ArrayLike, k: ArrayLike = 0) -> Array:
     """Each matrix with zeros above diagonal `k`."""
     x = operand(m)
     return where(indexmap.broadcast(diagonal_numbers(*_matrix_shape("tril", x)) <= k, x.shape), x, 0)
 
 
+@replayed
 def triu(m: ArrayLike, k: ArrayLike = 0) -> Array:
     """Each matrix with zeros below diagonal `k`."""
     x = operand(m)
     return where(indexmap.broadcast(diagonal_numbers(*_matrix_shape("triu", x)) >= k, x.shape), x, 0)
 
 
+@replayed
 def diagonal(a: ArrayLike, offset: Dim = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """Diagonal `offset` of the matrices on two axes, as a new last axis."""
     _matrix_shape("diagonal", a)
@@ -53,6 +57,7 @@ def diagonal(a: ArrayLike, offset: Dim = 0, axis1: int = 0, axis2: int = 1) -> A
     return moveaxis(indexing.gather(x, positions, unique=True), 0, -1)
 
 
+@replayed
 def trace(
     a: ArrayLike, offset: Dim = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None, out: None = None
 ) -> Array:
@@ -61,6 +66,7 @@ def trace(
     return _reductions.sum(diagonal(a, offset, axis1, axis2), -1, dtype)
 
 
+@replayed
 def diag(v: ArrayLike, k: Dim = 0) -> Array:
     """Diagonal `k` of a matrix, or the matrix that has a vector on that diagonal."""
     x = operand(v)

@@ -86,6 +86,8 @@ class _Check(Elementwise):
 
 
 def _check(x: Data, holds: Data, *values: Data, failure: Failure) -> Data:
+    if holds.all() and all(y.ndim <= x.ndim for y in (holds, *values)):
+        return x
     x, holds, *shown = np.broadcast_arrays(x, holds, *values)
     if not holds.all():
         first = np.argmin(holds)

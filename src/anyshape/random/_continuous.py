@@ -4,6 +4,7 @@ import math
 
 from anyshape import numpy as xp
 from anyshape.core import Array, DType, dtypes
+from anyshape.numpy._replay import replayed
 from anyshape.ops.choice import convert
 from anyshape.ops.elementwise import make_complex
 from anyshape.scipy import special
@@ -24,6 +25,7 @@ def _standard_exponential(draw: Draw) -> Array:
     return -xp.log(1 - draw.open_unit())  # The difference is exact.
 
 
+@replayed
 def uniform(
     key: ArrayLike,
     shape: ShapeLike = (),
@@ -37,6 +39,7 @@ def uniform(
     return draw.unit() * (high - low) + low
 
 
+@replayed
 def normal(
     key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None, *, mode: str | None = None
 ) -> Array:
@@ -51,6 +54,7 @@ def normal(
     return convert(make_complex(*(part * math.sqrt(0.5) for part in parts)), draw.dtype)
 
 
+@replayed
 def truncated_normal(
     key: ArrayLike,
     lower: ArrayLike,
@@ -82,11 +86,13 @@ def lognormal(
     return xp.exp(draw.parameters[0] * standard_normal(draw.words, draw.dtype))
 
 
+@replayed
 def exponential(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None) -> Array:
     """Draws of density `exp(-x)` above 0."""
     return _standard_exponential(Draw("exponential", key, shape, dtype))
 
 
+@replayed
 def gumbel(
     key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None, mode: str | None = None
 ) -> Array:

@@ -10,6 +10,7 @@ from anyshape.core.dtypes import INT64, UINT64
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import broadcast_to, cast_shape
 from anyshape.ops.indexing import as_index
@@ -45,6 +46,7 @@ def _below(words: Array, count: Array, is_small: bool) -> Array:
     return _high_product(words, count) + convert(carries, UINT64)
 
 
+@replayed
 def randint(
     key: ArrayLike, shape: ShapeLike, minval: ArrayLike, maxval: ArrayLike, dtype: DTypeLike | None = None
 ) -> Array:
@@ -66,6 +68,7 @@ def randint(
     return convert(convert(first, UINT64) + offset, draw.dtype)
 
 
+@replayed
 def bernoulli(key: ArrayLike, p: ArrayLike = 0.5, shape: ShapeLike | None = None, mode: str = "low") -> Array:
     """Bools that are true with probability `p`. In every `mode` they are drawn from 52 bits."""
     draw = Draw("bernoulli", key, shape, dtypes.FLOAT64, p, mode=mode)
@@ -84,6 +87,7 @@ def _largest(name: str, scores: Array, count: Dim) -> Array:
     return argsort([scores], descending=True, count=count)
 
 
+@replayed
 def categorical(
     key: ArrayLike,
     logits: ArrayLike,

@@ -15,6 +15,7 @@ from anyshape.core import Array, as_shape, dtypes
 from anyshape.core.dtypes import KEY, UINT64
 from anyshape.dims import Dim, Shape
 from anyshape.errors import ShapeError
+from anyshape.numpy._replay import replayed
 from anyshape.ops.choice import bitcast, convert
 from anyshape.ops.conform import cast_shape
 from anyshape.ops.indexmap import iota, reshape
@@ -90,6 +91,7 @@ def _like(model: ArrayLike, words: Array) -> Array:
     return keys if getattr(model, "dtype", None) == KEY else key_data(keys)
 
 
+@replayed
 def split(key: ArrayLike, num: ShapeLike = 2) -> Array:
     """`num` new keys, or an array of them of that shape, each independent of the others."""
     return _like(key, stream(seed_of("random.split", key), as_shape(num)))

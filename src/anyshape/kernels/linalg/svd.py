@@ -1,6 +1,6 @@
-"""The singular value decomposition: reflections to a real bidiagonal matrix, and then the implicit QR iteration.
+"""The singular value decomposition: reflections to a real bidiagonal matrix, then implicit QR steps.
 
-The steps are Golub and Kahan's, or Demmel and Kahan's with no shift, which deflate a zero on the diagonal.
+They are Golub and Kahan's, or Demmel and Kahan's with no shift, which deflate a zero on the diagonal.
 """
 
 import math
@@ -94,7 +94,7 @@ def _step(diagonal: View, above: View, u: View | None, v: View | None, k: Value,
     start, has_zero = _last_block(diagonal, above, k, rounding)
     last, before, coupling = diagonal[k], diagonal[k - 1], above[k - 1]
     shift = wilkinson_shift(last * last, fma(before, before, coupling * coupling), coupling * last)
-    # The last left rotation has yet to mix the entry `upper` with `pivot` below it, and the rest of those rows.
+    # The last left rotation has yet to mix `upper` with `pivot` below it, and the rest of those rows.
     cosine, sine, upper, pivot = (variable(number(first, diagonal.dtype)) for first in (1, 0, 0, 0))
     for i in loop(k):
         with when(convert(i, start.dtype) >= start):

@@ -93,6 +93,9 @@ class Instructions:
                 value.op, value.args[0].dtype, value.lanes, *map(self.name, value.args)
             )
 
+    def _one_thread(self, value: Value, type_: str) -> str:
+        return "true"
+
     def _select(self, value: Value, type_: str, *args: str) -> str:
         return self.emit(f"select {', '.join(args)}")
 

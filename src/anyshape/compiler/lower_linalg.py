@@ -15,13 +15,13 @@ from anyshape.loops import (
     Value,
     View,
     array,
+    briefly,
     const,
     fill,
     loop,
     maximum,
     minimum,
     nest,
-    on_one_thread,
     select,
     variable,
     when,
@@ -47,7 +47,7 @@ def _is_large(name: str, shape: Sequence[Value]) -> Value:
 
 def _without_threads(size: Value) -> contextlib.AbstractContextManager[None]:
     """The scheduler sees for itself how little work a constant size makes."""
-    return on_one_thread() if size.known is None else contextlib.nullcontext()
+    return briefly() if size.known is None else contextlib.nullcontext()
 
 
 def _is_padded(scope: Scope, name: str, dtype: DType, shape: Sequence[Value]) -> bool:
@@ -104,7 +104,7 @@ def _cholesky(scope: Scope, equation: Equation, a: Tensor) -> list[Tensor]:
         kernels.copy_lower(a, factor)
     for library in _libraries(scope, "cholesky", a.shape):
         is_definite.value = library.cholesky(factor if is_padded else a, factor)
-    with when(~is_definite.value):
+    with when(~is_definite.value), _without_threads(size):
         for i in loop(size):
             for j in loop(i + 1):
                 factor[i, j] = math.nan

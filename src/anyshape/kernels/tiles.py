@@ -18,6 +18,7 @@ from anyshape.loops import (
     Value,
     View,
     array,
+    briefly,
     ceil,
     ceil_divide,
     const,
@@ -27,7 +28,6 @@ from anyshape.loops import (
     maximum,
     minimum,
     number,
-    on_one_thread,
     parallel,
     parts,
     product,
@@ -179,7 +179,6 @@ class _Tiling:
     def multiply(self, c: View, block: _Block, first: Value, count: Value, adds: bool) -> None:
         """Write or add, to a block of `c`, `count` terms of its sums from the `first`."""
         (top, rows, left, columns), height, width = block, self.height, self.width
-        has_whole_strips, has_whole_panels = _divides(height, c.shape[0]), _divides(width, c.shape[1])
         if self.is_symmetric:
             columns = maximum(minimum(columns, ceil_divide(top + rows - left, width) * width), 0)
             rows = select(columns > 0, rows, 0)
@@ -190,19 +189,31 @@ class _Tiling:
         panels = _Panels(self.dtype, maximum(panel_count, 0), room, width)
         for stage in loop(stages):
             start, depth = first + stage * deepest, _piece(count, deepest, stage * deepest)
-            panels.pack(self.b, start, depth, left, columns, _divides(width, self.b.shape[1]))
-            for row, of_a in self._strips(top, rows, start, depth, room):
-                reached = minimum(panel_count, ceil_divide(row + height - left, width))
-                for panel in loop(reached if self.is_symmetric else panel_count):
-                    tile = self._tile(of_a, panels, panel, depth)
-                    used = width if has_whole_panels else minimum(columns - panel * width, width)
-                    shape = height if has_whole_strips else minimum(top + rows - row, height), used
-                    corner = lambda ij: (row + ij[0], left + panel * width + ij[1])  # noqa: B023
-                    place, lanes = c.mapped(shape, corner), width if has_whole_panels else self.lanes
-                    if not adds and stage.known != 0:
-                        with when(stage > 0):
-                            _combine(tile.mapped(shape, list), place, "sum", lanes)
-                    _combine(place, tile, "sum" if adds else None, lanes)
+            with briefly():
+                panels.pack(self.b, start, depth, left, columns, _divides(width, self.b.shape[1]))
+                for row, of_a in self._strips(top, rows, start, depth, room):
+                    reached = minimum(panel_count, ceil_divide(row + height - left, width))
+                    for panel in loop(reached if self.is_symmetric else panel_count):
+                        tile, column = self._tile(of_a, panels, panel, depth), left + panel * width
+                        self._write(
+                            c,
+                            tile,
+                            _Block(row, top + rows - row, column, left + columns - column),
+                            stage,
+                            adds,
+                        )
+
+    def _write(self, c: View, tile: View, room: _Block, stage: Value, adds: bool) -> None:
+        """Put as much of `tile` as there is `room` for in `c`, with what the stages before it left there."""
+        is_whole = _divides(self.width, c.shape[1])
+        height = self.height if _divides(self.height, c.shape[0]) else minimum(room.rows, self.height)
+        shape = height, self.width if is_whole else minimum(room.columns, self.width)
+        place = c.mapped(shape, lambda index: (room.top + index[0], room.left + index[1]))
+        lanes = self.width if is_whole else self.lanes
+        if not adds and stage.known != 0:
+            with when(stage > 0):
+                _combine(tile.mapped(shape, list), place, "sum", lanes)
+        _combine(place, tile, "sum" if adds else None, lanes)
 
     def _strips(
         self, top: Value, rows: Value, start: Value, depth: Value, room: Value
@@ -264,7 +275,7 @@ def _in_parts(c: View, tiling: _Tiling, adds: bool) -> None:
         tiling.multiply(sums, block, first, _piece(inner, length, first), adds=False)
         if tiling.is_symmetric:
             _mirror(sums.mapped(c.shape, list))
-    with on_one_thread():
+    with briefly():
         for part in loop(1, count):
             fill(partials.item(const(0)), partials.item(part).__getitem__, "sum")
         fill(c, partials.item(const(0)).__getitem__, "sum" if adds else None)

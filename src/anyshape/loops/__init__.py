@@ -21,7 +21,7 @@ from .arithmetic import (
 )
 from .builder import as_value, call, check, const, when
 from .complex import Complex, Scalar, conj, convert, eq, ne, number, parts, product, select
-from .control import fill, loop, nest, on_one_thread, parallel, reduce_over, repeat_while
+from .control import briefly, fill, loop, nest, on_one_thread, parallel, reduce_over, repeat_while
 from .ir import Index, Native, Value
 from .routine import routine
 from .target import Target
@@ -29,8 +29,8 @@ from .views import Dense, Extent, Readable, View, array, table, variable
 
 __all__ = [
     "Complex", "Dense", "Extent", "Index", "Native", "Readable", "Scalar", "Target", "Value", "View", "array",
-    "as_value", "bitcast", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert", "copysign",
-    "count_ones", "eq", "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum", "minimum", "ne",
-    "nest", "number", "on_one_thread", "parallel", "parts", "product", "reduce_over", "repeat_while", "rint",
-    "routine", "select", "sqrt", "table", "trunc", "variable", "when",
+    "as_value", "bitcast", "briefly", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert",
+    "copysign", "count_ones", "eq", "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum",
+    "minimum", "ne", "nest", "number", "on_one_thread", "parallel", "parts", "product", "reduce_over",
+    "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc", "variable", "when",
 ]  # fmt: skip

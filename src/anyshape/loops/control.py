@@ -55,6 +55,11 @@ def on_one_thread() -> contextlib.AbstractContextManager[None]:
     return when(operation("one_thread", (), BOOL, 1))
 
 
+def briefly() -> contextlib.AbstractContextManager[None]:
+    """A block on one thread that ends within a few passes over memory, so its loops need not poll."""
+    return when(operation("one_thread", (), BOOL, 1, "brief"))
+
+
 def fill(view: View, element: Callable[[Index], Scalar], combine: str | None = None) -> None:
     """Write, or combine, `element(index)` into every element."""
     order = loop_order(view)

@@ -36,6 +36,10 @@ def _polled(block: Sequence[Statement], is_repeated: bool) -> tuple[list[Stateme
             result.append(statement)
             cycles += operation_cost(statement)
             continue
+        if isinstance(statement, ir.When) and statement.condition.op == "one_thread":
+            result.append(statement)
+            cycles += _SHORT_LOOP
+            continue
         body, each, inner_owes = _polled(statement.body, is_repeated or is_loop)
         result.append(replace(statement, statements=body))
         trips = at_most(statement.extent) if isinstance(statement, ir.Loop) else math.inf if is_loop else 1

@@ -94,7 +94,7 @@ class _Scheduler(Rewriter):
     def value(self, value: Value) -> None:
         if value.op == "typical":
             self.values[value] = self.get(value.args[0])
-        elif value.op == "one_thread":
+        elif value.op == "one_thread" and not value.attr:
             self.values[value] = const(True, value.dtype)
         elif value.op == "call":
             inlined = value.attr.traced(value)

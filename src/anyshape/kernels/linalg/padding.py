@@ -16,11 +16,11 @@ from anyshape.loops import (
     View,
     array,
     as_value,
+    briefly,
     ceil_divide,
     fill,
     loop,
     maximum,
-    on_one_thread,
     parallel,
     select,
 )
@@ -62,7 +62,7 @@ def scratch(dtype: DType, shape: Sequence[Value], by_rows: bool, is_padded: bool
         grain = _GRAIN_BYTES // dtype.itemsize
         pitch = maximum(ceil_divide(length, grain), 1) * grain
         lines = Padded(array(dtype, [count, pitch]), [count, length], grain)
-        with on_one_thread():
+        with briefly():
             for line in loop(count):
                 for step in parallel(grain, lanes=grain):
                     lines[line, pitch - grain + step] = 0

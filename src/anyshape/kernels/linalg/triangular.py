@@ -1,25 +1,32 @@
 """Substitution in triangular systems."""
 
-from anyshape.loops import Readable, Value, View, loop, parallel, product, variable
+import contextlib
+
+from anyshape.loops import Readable, Value, View, briefly, loop, parallel, product, variable
 
 from .common import blocks, over, subtract_product
-from .padding import along
+from .padding import along, is_padded_along
 
 
 def solve_triangular(a: Readable, b: Readable, x: View, lower: bool, unit_diagonal: bool) -> None:
     """`x = inv(a) @ b`. Rows of `x` should be contiguous. If they are padded, `b` must be `x` itself."""
-    size = b.shape[0]
     for j in along(x, 1):
-        for done, height in blocks(size):
-            rows = [done + step if lower else size - 1 - done - step for step in range(height)]
-            rests = [variable(b[row, j]) for row in rows]
-            for k in loop(done) if lower else loop(size - done, size, reverse=True):
-                for rest, row in zip(rests, rows):
-                    subtract_product(rest, (), a[row, k], x[k, j])
-            for step, row in enumerate(rows):
-                x[row, j] = found = rests[step].value if unit_diagonal else rests[step].value / a[row, row]
-                for rest, later in zip(rests[step + 1 :], rows[step + 1 :]):
-                    subtract_product(rest, (), a[later, row], found)
+        with briefly() if is_padded_along(x, 1) else contextlib.nullcontext():
+            _substitute(a, b, x, j, lower, unit_diagonal)
+
+
+def _substitute(a: Readable, b: Readable, x: View, j: Value, lower: bool, unit_diagonal: bool) -> None:
+    size = b.shape[0]
+    for done, height in blocks(size):
+        rows = [done + step if lower else size - 1 - done - step for step in range(height)]
+        rests = [variable(b[row, j]) for row in rows]
+        for k in loop(done) if lower else loop(size - done, size, reverse=True):
+            for rest, row in zip(rests, rows):
+                subtract_product(rest, (), a[row, k], x[k, j])
+        for step, row in enumerate(rows):
+            x[row, j] = found = rests[step].value if unit_diagonal else rests[step].value / a[row, row]
+            for rest, later in zip(rests[step + 1 :], rows[step + 1 :]):
+                subtract_product(rest, (), a[later, row], found)
 
 
 def solve_column(a: Readable, b: Readable, x: View, j: Value, lower: bool, unit_diagonal: bool) -> None:

@@ -45,13 +45,12 @@ def _scale(trace: Simplifier, x: Array, y: Array) -> Array | None:
     for factor, other in ((x, y), (y, x)):
         number = _number(trace, factor)
         if number is not None and np.isfinite(number) and not factor.shape:
-            return (
-                indexmap.zeros(other)
-                if number == 0
-                else other
-                if number == 1
-                else elementwise.mul(factor, other)
-            )
+            exact: dict[Any, Callable[[Array], Array]] = {
+                0: indexmap.zeros,
+                1: lambda x: x,
+                -1: elementwise.neg,
+            }
+            return exact[number](other) if number in exact else elementwise.mul(factor, other)
     return None
 
 

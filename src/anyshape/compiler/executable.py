@@ -21,7 +21,7 @@ from anyshape.dims.source import shapes_function
 from anyshape.loops.ir import Function
 from anyshape.loops.pipeline import optimize
 from anyshape.runtime import recycling
-from anyshape.runtime.loaded import Image, Loaded, image_of
+from anyshape.runtime.loaded import Context, Image, Loaded, image_of
 from anyshape.transforms.flags import partition, spread
 
 from .lower import array_constants, is_known_to_caller, lower
@@ -95,20 +95,17 @@ class Executable:
 
         def run(inputs: list[Data]) -> list[Data]:
             outputs = [*map(empty, shapes, dtypes)]
-            if outcome := enter(address, None, vector, *inputs, *constants, *outputs):
-                loaded.settle(outcome, None, [vector, *inputs, *constants, *outputs])
-            return outputs
+            context: Context = loaded, {}
+            if outcome := enter(address, context, vector, *inputs, *constants, *outputs):
+                loaded.settle(outcome, context, [vector, *inputs, *constants, *outputs])
+            return with_own(outputs, context[1]) if own_dtypes else outputs
 
-        def run_with_python(inputs: list[Data]) -> list[Data]:
-            outputs = [*map(empty, shapes, dtypes)]
-            if not (results := loaded(vector, *inputs, *constants, *outputs)):
-                return outputs
+        def with_own(outputs: list[Data], results: dict[int, Data]) -> list[Data]:
             *allocated, defined = (results[position] for position in sorted(results))
             layouts = zip(allocated, own_dtypes, own_shapes(*sizes, *defined.tolist()))
-            own = [x.view(dtype).reshape(shape) for x, dtype, shape in layouts]
-            return spread(outputs, is_known, own)
+            return spread(outputs, is_known, [x.view(dtype).reshape(shape) for x, dtype, shape in layouts])
 
-        return run_with_python if loaded.calls_python else run
+        return run
 
 
 @contextlib.contextmanager

@@ -20,26 +20,10 @@ from .linker import link
 _loading = threading.RLock()
 
 
-class Context:
-    """What the calls back into Python leave behind, during one call of a function."""
-
-    def __init__(self, sites: Sequence[Any]) -> None:
-        self.sites = sites
-        self.results: dict[int, Data] = {}
-        self.error: BaseException | None = None
-
-    def handle(self, number: int, words: Any) -> int:
-        is_entry = number == abi.LOAD_DEFERRED
-        site = ctypes.cast(words[1], ctypes.py_object).value if is_entry else self.sites[number]
-        try:
-            if not isinstance(site, abi.ResultRequest):
-                site(words)
-                return 1
-            result = self.results[site.position] = recycling.empty([words[0]], site.dtype)
-            return result.ctypes.data
-        except BaseException as error:
-            self.error = self.error or error
-            return 0
+Context = tuple["Loaded", dict[int, Any]]
+"""A function, and what its calls back into Python leave in one run: outputs by their position, and an error.
+"""
+_ERROR = -1
 
 
 class Image(NamedTuple):
@@ -61,20 +45,27 @@ class Loaded:
         with _loading:
             self._library = link(image.code, image.imports, ["main"], self._resolve)
             self.enter, self.address = workspace.entry_point(), self._library["main"]
-        self.calls_python = not {"anyshape.call_python", "anyshape.run_deferred"}.isdisjoint(image.imports)
 
     def _resolve(self, name: str) -> int:
         if name in self.natives:
             return self.natives[name].address()
         return workspace.addresses().get(name) or threads.addresses()[name]
 
-    def __call__(self, *arrays: Data) -> dict[int, Data]:
-        """Run on the vector of sizes and the arguments. Return the outputs that the function allocated."""
-        context = Context(self.sites)
-        self.settle(self.enter(self.address, context, *arrays), context, arrays)
-        return context.results
+    def handle(self, left: dict[int, Any], number: int, words: Any) -> int:
+        """Serve a call from compiled code, which takes 0 for a failure."""
+        try:
+            is_entry = number == abi.LOAD_DEFERRED
+            site = ctypes.cast(words[1], ctypes.py_object).value if is_entry else self.sites[number]
+            if not isinstance(site, abi.ResultRequest):
+                site(words)
+                return 1
+            result = left[site.position] = recycling.empty([words[0]], site.dtype)
+            return result.ctypes.data
+        except BaseException as error:
+            left.setdefault(_ERROR, error)
+            return 0
 
-    def settle(self, outcome: bytes, context: Any, arrays: Sequence[Data]) -> None:
+    def settle(self, outcome: bytes, context: Context, arrays: Sequence[Data]) -> None:
         """Finish a call of `enter`: repeat it on well laid out arrays, or raise its failure."""
         if len(outcome) == 1:
             outcome = self.enter(self.address, context, *map(recycling.well_laid_out, arrays))
@@ -82,7 +73,8 @@ class Loaded:
             return
         item, site, *values = struct.unpack(f"{abi.FAILURE_WORDS}q", outcome)
         if site == abi.PYTHON_RAISED:
-            raise context.error
+            # With no error, Ctrl-C came while ctypes was on its way to `handle`.
+            raise context[1].pop(_ERROR, KeyboardInterrupt)
         if site == abi.OUT_OF_MEMORY:
             raise MemoryError(f"Cannot allocate {values[0]:,} bytes for an intermediate array.")
         if site == abi.DEFERRED_CHECK:

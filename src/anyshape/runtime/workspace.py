@@ -87,7 +87,7 @@ def new_workspace() -> Value:
 
 
 _Handler = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.py_object, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
-_into_python = _Handler(lambda context, site, words: context.handle(site, words))
+_into_python = _Handler(lambda context, site, words: context[0].handle(context[1], site, words))
 
 
 def call_python(workspace: Value, site: Value, words: Value) -> Value:

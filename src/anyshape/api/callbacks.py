@@ -83,9 +83,9 @@ def pure_callback(
     """`callback(*args, **kwargs)` on NumPy arrays, from code that is transformed or compiled.
 
     `result_shape_dtypes` is a pytree of things with a shape, which may have run-time sizes, and a dtype. The
-    callback may be skipped, repeated, or called from several threads. Under `vmap` it is called for each item,
-    unless `vmap_method` says that it takes batches: with "broadcast_all" every argument gets the batch axis,
-    and with "expand_dims" a shared one gets an axis of size 1.
+    callback may be skipped, repeated, or called from several threads. Under `vmap` it is called for each
+    item, unless `vmap_method` says that it takes batches: with "broadcast_all" every argument gets the batch
+    axis, and with "expand_dims" a shared one gets an axis of size 1.
     """
     if vmap_method not in _VMAP_METHODS:
         raise ValueError(f"vmap_method must be one of {list(_VMAP_METHODS)}, not {vmap_method!r}.")

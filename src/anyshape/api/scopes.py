@@ -27,7 +27,7 @@ def ensure_compile_time_eval() -> Iterator[None]:
 
 @contextlib.contextmanager
 def named_scope(name: str) -> Iterator[None]:
-    """A block, or a decorator, with a name for profilers. It is a hint: a program compiles to one function."""
+    """A block, or a decorator, with a name for profilers. It is a hint: a program is one function."""
     if not isinstance(name, str):
         raise TypeError(f"The name of a scope must be a string, not {type(name).__name__}.")
     yield

@@ -16,8 +16,8 @@ from ._control import scan
 def associative_scan(fn: Callable[[Any, Any], Any], elems: Any, reverse: bool = False, axis: int = 0) -> Any:
     """`a, fn(a, b), fn(fn(a, b), c), ...` along `axis` of a pytree of arrays, or from the end if `reverse`.
 
-    `fn` takes slices that keep `axis`. They are combined in order, in one loop: on a CPU that is half the work
-    of a tree, and the length may be a run-time size.
+    `fn` takes slices that keep `axis`. They are combined in order, in one loop: on a CPU that is half the
+    work of a tree, and the length may be a run-time size.
     """
     leaves, structure = pytrees.flatten(elems)
     if not leaves:

@@ -1,6 +1,6 @@
 """Reductions and running totals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ._replay import replayed
 from ._shape import along, with_size
 from ._ufunc import is_eager
 
-_PAIRWISE = {
+_PAIRWISE: dict[str, Callable[[Array, Array], Array]] = {
     "sum": elementwise.add,
     "prod": elementwise.mul,
     "max": maximum,

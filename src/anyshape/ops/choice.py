@@ -117,7 +117,7 @@ def bitcast(x: Array, dtype: DType) -> Array:
 
 
 def check(x: Array, holds: Array, values: Sequence[Array], error: type[Exception], message: str) -> Array:
-    """`x`, once `holds` is true everywhere. `{0}`, `{1}`, ... in the message show up to four int64 `values`."""
+    """`x`, once `holds` is true everywhere. `{0}`, `{1}`... in the message show up to 4 int64 `values`."""
     return check_p(x, holds, *values, failure=Failure(error, message))
 
 

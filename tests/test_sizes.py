@@ -220,3 +220,24 @@ def test_a_slice_of_one_row_broadcasts():
         ax.tree.map(assert_array_equal, compiled(x, y), f(x, y))
     with pytest.raises(ShapeError, match="an axis is empty"):
         compiled(x, y[:0])
+
+
+def test_numpy_can_take_the_root_or_logarithm_of_a_size():
+    f = ax.jit(lambda x: x / np.sqrt(x.shape[0]) + np.log2(x.shape[0]), shapes=["n"])
+    assert_array_equal(f(np.ones(4, np.float32)), np.full(4, 2.5, np.float32), strict=True)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        xp.unstack,
+        lambda x: xp.split(x, x.shape[0]),
+        lambda x: x[:: x.shape[0]],
+        lambda x: xp.arange(0.0, x.shape[0], 0.5),
+        lambda x: xp.diff(x, x.shape[0]),
+        lambda x: xp.linalg.matrix_power(xp.eye(2), x.shape[0]),
+    ],
+)
+def test_what_cannot_be_a_run_time_size_says_so(function):
+    with pytest.raises((ShapeError, ConcretizationTypeError), match=r"run.time"):
+        ax.jit(function, shapes=["n"])(np.ones(3))

@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 from anyshape.core.dtypes import INT64
@@ -119,9 +119,13 @@ def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
         flag.value = condition()
 
 
-def system_module(functions: dict[str, Callable[..., Word | None]]) -> Module:
+def symbol_of(part: Callable[..., Word | None]) -> str:
+    return f"anyshape.{part.__name__}"
+
+
+def system_module(parts: Sequence[Callable[..., Word | None]]) -> Module:
     """A module of Python functions of words. They are emitted as they are written, with no pass."""
-    module = Module()
+    module, functions = Module(), {symbol_of(part): part for part in parts}
     for name, function in functions.items():
         params = [Value("size", (), INT64) for _ in inspect.signature(function).parameters]
         with builder.function_body() as body:

@@ -129,6 +129,14 @@ def _operator(
     return lambda size, other: apply(size, other, 1), lambda size, other: apply(size, other, -1)
 
 
+def _function_of_value(name: str) -> Callable[[Poly], Any]:
+    def apply(size: Poly) -> Any:
+        value = hooks.size_as_value(size)
+        return getattr(value.__array_namespace__(), name)(value)
+
+    return apply
+
+
 def terms_of(size: Dim) -> Mapping[Mon, int]:
     return size.terms if isinstance(size, Poly) else {ONE: size}
 
@@ -231,6 +239,9 @@ class Poly:
     __truediv__, __rtruediv__ = _operator(operator.truediv)
     __ge__, __le__ = _operator(operator.ge, lambda a, b: _at_least(a, b, 0, ">="))
     __gt__, __lt__ = _operator(operator.gt, lambda a, b: _at_least(a, b, 1, ">"))
+
+    # NumPy's functions call methods of their own names on objects, as in `np.sqrt(x.shape[0])`.
+    sqrt, exp, log, log2, log10 = map(_function_of_value, ["sqrt", "exp", "log", "log2", "log10"])
 
     def __neg__(self) -> Poly:
         return Poly({mon: -coefficient for mon, coefficient in self.terms.items()})

@@ -4,14 +4,13 @@ import ctypes
 import functools
 import itertools
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import llvmlite.binding as llvm
 
-from anyshape.codegen.emit import Module
 from anyshape.codegen.machine import host_target, object_code, target_machine
-from anyshape.codegen.system import Global
+from anyshape.codegen.system import Global, symbol_of, system_module
 
 from . import disk_cache
 
@@ -56,8 +55,9 @@ def link(
     return Library(library.add_current_process())
 
 
-def link_for_good(module: Module, exports: Iterable[str], resolve: Callable[[str], int]) -> dict[str, int]:
+def link_for_good(parts: Sequence[Callable[..., Any]], resolve: Callable[[str], int]) -> dict[str, int]:
     """The addresses in a module of the runtime. It is small, so compile time matters more than its speed."""
+    module, exports = system_module(parts), [*map(symbol_of, parts)]
     if (code := disk_cache.load(key := module.text.encode())) is None:
         disk_cache.store(key, code := object_code(module.text, host_target(), level=0))
     library = link(code, module.imports, exports, lambda name: Global.addresses.get(name) or resolve(name))

@@ -8,7 +8,6 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable
-from typing import Any
 
 from anyshape.codegen import abi
 from anyshape.codegen.machine import host_target
@@ -23,7 +22,6 @@ from anyshape.codegen.system import (
     on_stack,
     read,
     spin_hint,
-    system_module,
     write,
 )
 from anyshape.core.dtypes import BOOL
@@ -219,12 +217,13 @@ _reset()
 os.register_at_fork(after_in_child=_reset)
 
 
+PARTS = take_tasks, work, hold_blas, run_deferred, run_tasks
+
+
 @functools.cache
 def addresses() -> dict[str, int]:
-    parts: list[Callable[..., Any]] = [take_tasks, work, hold_blas, run_deferred, run_tasks]
-    functions = {f"anyshape.{function.__name__}": function for function in parts}
     resolve = lambda name: workspaces.addresses().get(name) or process_symbol(name)
-    return link_for_good(system_module(functions), functions, resolve)
+    return link_for_good(PARTS, resolve)
 
 
 def address_of_hold() -> int:

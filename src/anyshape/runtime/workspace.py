@@ -6,10 +6,9 @@ It is written with the loop IR's builder, and compiled once in each process.
 import ctypes
 import functools
 from collections.abc import Callable
-from typing import Any
 
 from anyshape.codegen import abi
-from anyshape.codegen.system import Global, call_address, call_c, on_stack, read, system_module, write
+from anyshape.codegen.system import Global, call_address, call_c, on_stack, read, write
 from anyshape.loops import Value, eq, loop, maximum, ne, select, variable, when
 from anyshape.loops.ir import NO_FAILURE
 
@@ -148,11 +147,12 @@ def enter(_: Value, args: Value, count: Value) -> Value:
     return outcome.value  # type: ignore[no-any-return]
 
 
+PARTS = fail, reserve, trim, new_workspace, call_python, poll, enter
+
+
 @functools.cache
 def addresses() -> dict[str, int]:
-    parts: list[Callable[..., Any]] = [fail, reserve, trim, new_workspace, call_python, poll, enter]
-    functions = {f"anyshape.{function.__name__}": function for function in parts}
-    return link_for_good(system_module(functions), functions, process_symbol)
+    return link_for_good(PARTS, process_symbol)
 
 
 class _MethodDefinition(ctypes.Structure):

@@ -9,8 +9,8 @@ import enum
 import functools
 
 from anyshape.codegen.abi import WORD
-from anyshape.codegen.gpu.emulated import ENDED, WATCH, Access
-from anyshape.codegen.system import call_address, call_c, on_stack, read, system_module, write
+from anyshape.codegen.gpu.emulated import ENDED, Access
+from anyshape.codegen.system import call_address, call_c, on_stack, read, write
 from anyshape.loops import Value, eq, loop, ne, repeat_while, select, variable, when
 
 from ..linker import link_for_good, process_symbol
@@ -87,5 +87,4 @@ def run_team(
 
 @functools.cache
 def addresses() -> dict[str, int]:
-    functions = {WATCH: watch, "anyshape.run_team": run_team}
-    return link_for_good(system_module(functions), functions, process_symbol)  # type: ignore[arg-type]
+    return link_for_good([watch, run_team], process_symbol)

@@ -60,6 +60,14 @@ def time_here(row, sizes, dtype, mode):
     return best_times(lambda: ax.block_until_ready(f(*args)), budget=0.05)[0]
 
 
+def time_numpy(row, args):
+    """A result that is a view of an argument is copied, as a compiled function's must be."""
+    from anyshape import tree
+
+    own = lambda y: np.array(y, order="C") if any(np.may_share_memory(x, y) for x in args) else y
+    return best_times(lambda: tree.map(own, row.reference(*args)), budget=0.02)[0]
+
+
 def serve():
     """Time the cases that arrive on standard input, on JAX. A row that JAX cannot run has no time."""
     stand_in_jax()
@@ -121,7 +129,7 @@ def main():
             peers = {"jax": float(jax.stdout.readline())}
             # NumPy has no gradients, and other references are written for clarity rather than speed.
             if mode != "grad" and row.name.startswith(("numpy.", "pattern.", "scipy.special.")):
-                peers["numpy"] = best_times(lambda: row.reference(*args), budget=0.02)[0]  # noqa: B023
+                peers["numpy"] = time_numpy(row, args)
             peer = min(peers, key=peers.get)
             if (ratio := peers[peer] / ours) < np.inf:
                 case = f"{row.name} {mode} {dtype} {' '.join(f'{k}={v}' for k, v in sizes.items())}"

@@ -72,7 +72,7 @@ def _framed(piece: Tensor, starts: Sequence[Value], frame: Tensor) -> Lazy:
         inside = lambda: piece[[position - start for position, start in zip(index, starts)]]
         return _either(is_inside, inside, lambda: frame[index], piece.dtype)
 
-    result = combining(piece.dtype, frame.shape, element, [piece, frame], cost=1)
+    result = combining(piece.dtype, frame.shape, element, [piece, frame], cost=2)
     return replace(result, memory_order=piece.memory_order, streams=as_lazy(piece).streams)
 
 

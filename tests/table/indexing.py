@@ -291,6 +291,7 @@ ROWS = [
         lambda xp, x, y: (
             xp.union1d(x, y),
             xp.setdiff1d(x, y),
+            xp.setdiff1d(xp.unique(x)[::-1], xp.unique(y), assume_unique=True),
             xp.setxor1d(x, y),
             xp.intersect1d(x, y, return_indices=True),
         ),

@@ -30,6 +30,7 @@ from . import (  # noqa: F401
     lower_convolution,
     lower_dot,
     lower_elementwise,
+    lower_fourier,
     lower_linalg,
     lower_math,
     lower_regions,

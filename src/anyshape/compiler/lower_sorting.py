@@ -9,7 +9,6 @@ from anyshape.core.dtypes import INT64
 from anyshape.dims import Dim
 from anyshape.kernels import merge_sort, sorting
 from anyshape.loops import (
-    Dense,
     View,
     array,
     call,
@@ -58,8 +57,7 @@ class _SortRows(NamedTuple):
 
 @lowers(sort_p)
 def _sort(scope: Scope, equation: Equation, x: Tensor) -> Tensor:
-    place = scope.allocate(equation.outputs[0])
-    result = place if isinstance(place, Dense) and place.is_contiguous else array(x.dtype, x.shape)
+    result = scope.allocate_contiguous(equation.outputs[0])
     count, length = math.prod(x.shape[:-1], start=const(1)), x.shape[-1]
     rows, sorted_rows = contiguous(x).reshaped([count, length]), result.reshaped([count, length])
     is_for_numpy = (length > sorting.SHORT) & (count * length >= _FEWEST_FOR_NUMPY) & (not scope.context.gpu)

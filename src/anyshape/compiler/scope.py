@@ -85,6 +85,11 @@ class Scope:
         self.owned.add(view.buffer)
         return view
 
+    def allocate_contiguous(self, var: Var) -> Dense:
+        """`allocate`, for a result that foreign code writes in row-major order."""
+        view = self.allocate(var)
+        return view if isinstance(view, Dense) and view.is_contiguous else temporary(view.dtype, view.shape)
+
     def accumulator(self, var: Var) -> View | None:
         sink = self.sinks.get(var)
         return sink.view if sink and sink.adds else None

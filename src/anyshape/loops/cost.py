@@ -30,8 +30,10 @@ HOT_ITERATIONS = 4096
 
 
 def operation_cost(statement: Statement) -> float:
+    if isinstance(statement, ir.Call):
+        return getattr(statement.target, "cycles", 100.0)  # A target that does much work says how much.
     if type(statement) is not Value:
-        return 100.0 if isinstance(statement, ir.Call) else 0.0 if isinstance(statement, ir.Alloc) else 0.7
+        return 0.0 if isinstance(statement, ir.Alloc) else 0.7
     if statement.op == "call":
         # A routine's branches are for rare input.
         return sum(map(operation_cost, statement.attr.traced(statement).body))

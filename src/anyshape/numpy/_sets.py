@@ -167,7 +167,10 @@ def setdiff1d(
     size: Dim | None = None,
     fill_value: ArrayLike | None = None,
 ) -> Array:
-    """The distinct values that are in `ar1` but not in `ar2`, in order."""
+    """The distinct values in `ar1` but not in `ar2`: sorted, or with `assume_unique` as they come."""
+    if assume_unique:
+        values = ravel(ar1)
+        return _padded_rows(values, true_positions("setdiff1d", ~isin(values, ar2), size), fill_value)
     return _distinct("setdiff1d", operand(ar1), lambda x: ~isin(x, ar2), size, fill_value)
 
 

@@ -1,6 +1,7 @@
 """A function of the loop IR as machine code that Python can call."""
 
 import ctypes
+import math
 import struct
 import threading
 from collections.abc import Sequence
@@ -84,5 +85,5 @@ class Loaded:
 
 def array_at(address: int, shape: Sequence[int], dtype: Any) -> Data:
     """The memory that compiled code has handed to a Python function. It is valid only during that call."""
-    size = int(np.prod(shape)) * dtype.itemsize
+    size = math.prod(shape) * dtype.itemsize
     return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)

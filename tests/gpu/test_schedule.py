@@ -101,12 +101,48 @@ def test_items_get_memory_for_their_own_sizes(monkeypatch):
     assert_agrees(f, args, strategies=ON_DEVICE, rtol=1e-9)
 
 
-def test_sizes_that_an_item_computes_from_its_data():
-    def halved(x):
-        step = lambda state: (state[0] + 1, xp.sin(state[1]) / 2)
-        return xp.sum(lax.while_loop(lambda state: abs(state[1]).sum() > 0.1, step, (0, x))[1] ** 2)
+def halved(x):
+    """Its gradient keeps a state for each trip, and the values decide how many there are."""
+    return xp.sum(lax.while_loop(lambda x: abs(x).sum() > 0.1, lambda x: xp.sin(x) / 2, x) ** 2)
 
-    assert_agrees(ax.vmap(ax.grad(halved)), [batch([4, 0, 70, 9])], strategies=ON_DEVICE)
+
+def probes(kernels):
+    return [kernel for kernel in kernels if Channel.NEEDS in kernel.memory.values()]
+
+
+def test_a_probe_is_repeated_when_it_needs_memory_itself():
+    f, xs = ax.vmap(ax.grad(halved)), batch([4, 0, 70, 9])
+    assert_agrees(f, [xs], strategies=ON_DEVICE)
+    with preferring("block"):
+        assert len(probes(launches(f, xs))) > 1
+
+
+def test_a_probe_leaves_the_state_of_a_scan_as_it_was():
+    f = lambda x: lax.scan(lambda x, _: (x + 99 * ax.grad(halved)(x), x), x, None, length=3)
+    assert_agrees(f, [normal(3)])
+    assert probes(launches(f, normal(3)))
+
+
+def test_memory_for_a_branch_on_the_data():
+    f = ax.vmap(lambda x: lax.cond(x.sum() > 0, lambda: xp.outer(x, x).cumsum(1).sum(0), lambda: x))
+    assert_agrees(f, [batch(SIZES)], strategies=ON_DEVICE)
+
+
+def test_results_whose_sizes_the_device_finds():
+    assert_agrees(ax.vmap(lambda x: xp.outer(x[1:], x)), [batch([3, 0, 5])], [batch([])])
+
+
+def test_the_host_branches_on_values_of_the_device():
+    def f(x, count):
+        x = lax.cond(xp.tanh(x.sum()) > 0, lambda: x + 1, lambda: x[::-1])
+        return lax.fori_loop(0, count, lambda i, x: x / x.max() + i, x)
+
+    assert_agrees(
+        f,
+        *((sign * abs(normal(99)), np.int8(3)) for sign in (1, -1)),
+        shapes=["n", None],
+        strategies=["host"],
+    )
 
 
 def test_more_items_than_one_window_and_one_block():

@@ -32,6 +32,7 @@ class _EntryWriter(Source):
     def __init__(self, traced: Traced, call: Arguments, arrays: list[Array]) -> None:
         super().__init__()
         self.traced, self.call, self.arrays = traced, call, arrays
+        self.is_on_gpu = Resident in map(type, arrays)
         self.leaves: list[str] = []
         self.inputs: list[str] = []
         self.axes: list[tuple[Dim, str]] = []
@@ -55,11 +56,19 @@ class _EntryWriter(Source):
         self.lines = ["try:", *tests, f"except (ValueError, TypeError, OverflowError): return {miss}"]
 
         program = self.traced.program
-        at_sizes = hooks.compile_program(program).at_sizes
-        run = f"{self.constant(at_sizes)}(({listed(sizes)}))" if sizes else self.constant(at_sizes(()))
-        outputs = self.unpack(f"{run}([{listed(self.inputs)}])", len(program.outputs))
-        results = (f"{self.constant(Concrete)}({x}, {t.weak})" for x, t in zip(outputs, program.out_types))
-        self.lines.append(f"return {self.result(self.traced.out_tree, results)}")
+        if self.is_on_gpu:
+            operands = f"{self.constant(program)}, ({listed(sizes)}), [{listed(self.inputs)}]"
+            results = self.unpack(
+                f"{self.constant(hooks.run_program_on_gpu)}({operands})", len(program.outputs)
+            )
+        else:
+            at_sizes = hooks.compile_program(program).at_sizes
+            run = f"{self.constant(at_sizes)}(({listed(sizes)}))" if sizes else self.constant(at_sizes(()))
+            outputs = self.unpack(f"{run}([{listed(self.inputs)}])", len(program.outputs))
+            results = [
+                f"{self.constant(Concrete)}({x}, {t.weak})" for x, t in zip(outputs, program.out_types)
+            ]
+        self.lines.append(f"return {self.result(self.traced.out_tree, iter(results))}")
         return self.function(["args", "kwargs"])
 
     def children(self, name: str, node: Any, tree: pytrees.TreeDef) -> list[tuple[str, Any, Any]]:
@@ -100,7 +109,7 @@ class _EntryWriter(Source):
             data = name
         else:
             array = name if isinstance(leaf, Concrete) else self.assign(f"{self.constant(as_array)}({name})")
-            data = self.assign(f"{array}.data")
+            data = array if self.is_on_gpu else self.assign(f"{array}.data")
             self.miss_if(f"{array}.weak != {type_.weak}")
         self.inputs.append(data)
         self.miss_if(f"{data}.dtype != {dtype}")
@@ -162,7 +171,7 @@ class Dispatcher:
         self._count = 0
 
     def __call__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """The result, or `MISS` if the call involves a tracer or a GPU."""
+        """The result, or `MISS` if the call involves a tracer."""
         for entry in self._recent:
             if entry is not self.latest and (result := entry(args, kwargs)) is not MISS:
                 self.latest = entry
@@ -170,8 +179,6 @@ class Dispatcher:
         call = split(self.places, args, kwargs)
         leaves, structure = pytrees.flatten_through_ragged(call[:2])
         kinds = tuple(map(type, leaves))
-        if Resident in kinds:
-            return MISS
         is_sized = self.traces.shapes is not None or Sizes in kinds
         shapes = () if is_sized else [getattr(leaf, "shape", None) for leaf in leaves]
         key = structure, kinds, call.static_key(), *shapes

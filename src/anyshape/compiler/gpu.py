@@ -3,27 +3,30 @@
 import functools
 import weakref
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
-from anyshape import dims, hooks
+from anyshape import hooks
 from anyshape.codegen.machine import host_target
-from anyshape.core import EAGER, Array, ArrayType, Concrete, Primitive, Program, memoized, stage_closed, under
+from anyshape.core import Array, ArrayType, Concrete, Primitive, Program, memoized, stage_closed
 from anyshape.core.dtypes import INT64
 from anyshape.core.ragged import Sizes
 from anyshape.core.resident import Resident, common_gpu
 from anyshape.core.structure import structure_of
 from anyshape.dims import Dim, Symbol
+from anyshape.dims.source import shapes_function
 from anyshape.loops.gpu.plan import plan
 from anyshape.ops import contraction, indexing, indexmap, reduction, sorting, update
 from anyshape.ops.elementwise import Elementwise
 from anyshape.runtime.gpu import host
 from anyshape.runtime.gpu.device import Gpu, Memory
+from anyshape.transforms.flags import spread
 
 from . import lower_gpu
-from .lower import is_known_to_caller, lower
+from .lower import array_constants, is_known_to_caller, lower
 from .simplify import simplify
 
-_MOST_CACHED = 1024
+_MOST_CACHED, _MOST_BYTES_SHARED = 1024, 1 << 16
 _ANY_SHAPE = {
     indexmap.broadcast_p, indexmap.transpose_p, indexmap.slice_p, update.update_slice_p, update.concatenate_p,
     reduction.reduce_p, reduction.prefix_p, reduction.recurrence_p, indexing.gather_p, indexing.scatter_p,
@@ -36,28 +39,25 @@ class GpuExecutable:
     """One plan serves every device. Each kernel is compiled for a device when it is first launched there."""
 
     def __init__(self, program: Program) -> None:
-        self.program = simplify(program)
-        self.function, self.constants = lower(self.program, host_target(), lower_gpu)
+        self.program = program = simplify(program)
+        self.function, constants = lower(program, host_target(), lower_gpu)
         self.steps = plan(self.function)
-        self._constants_on = functools.cache(lambda gpu: list(map(gpu.upload, self.constants)))
+        self._constants_on = functools.cache(lambda gpu: list(map(gpu.upload, constants)))
+        self._is_known = [is_known_to_caller(type_, program) for type_ in program.out_types]
+        self._known_types = list(compress(program.out_types, self._is_known))
+        self._known_shapes = shapes_function(program.symbols, [type_.shape for type_ in self._known_types])
+        symbols = [*program.symbols, *program.defined_symbols]
+        self._shapes = shapes_function(symbols, [type_.shape for type_ in program.out_types])
 
     def run(self, gpu: Gpu, sizes: Sequence[int], inputs: Sequence[Memory]) -> list[Array]:
-        program = self.program
-        bound: dict[Any, Any] = dict(zip(program.symbols, sizes, strict=True))
-        shape_of: Any = lambda type_: dims.eval_poly_shape(type_.shape, bound)
-        is_known = [is_known_to_caller(type_, program) for type_ in program.out_types]
         outputs = [
-            gpu.allocate(shape_of(t), t.dtype) for t, known in zip(program.out_types, is_known) if known
+            gpu.allocate(shape, t.dtype) for shape, t in zip(self._known_shapes(*sizes), self._known_types)
         ]
         arguments = [*inputs, *self._constants_on(gpu), *outputs]
-        allocated = [x for _, x in sorted(host.run(gpu, self.function, self.steps, sizes, arguments).items())]
-        if allocated:
-            bound.update(zip(program.defined_symbols, gpu.download(allocated[-1]).view(INT64).tolist()))
-        sources = iter(allocated), iter(outputs)
-        return [
-            Resident(gpu, next(sources[known]), type_.with_shape(shape_of(type_)))
-            for type_, known in zip(program.out_types, is_known)
-        ]
+        own = [x for _, x in sorted(host.run(gpu, self.function, self.steps, sizes, arguments).items())]
+        defined = gpu.download(own.pop()).view(INT64).tolist() if own else []
+        types = map(ArrayType.with_shape, self.program.out_types, self._shapes(*sizes, *defined))
+        return [Resident(gpu, memory, t) for memory, t in zip(spread(outputs, self._is_known, own), types)]
 
 
 @functools.lru_cache(_MOST_CACHED)
@@ -67,6 +67,9 @@ def _of_structure(key: Any) -> list[GpuExecutable]:
 
 @memoized
 def compile_for_gpu(program: Program) -> GpuExecutable:
+    """Programs of one structure share a plan, unless the cache would then hold large arrays."""
+    if sum(x.nbytes for x in array_constants(program)) > _MOST_BYTES_SHARED:
+        return GpuExecutable(program)
     found = _of_structure(structure_of(program))
     if not found:
         found.append(GpuExecutable(program))
@@ -81,7 +84,7 @@ def _memory_of(x: Any, gpu: Gpu) -> Memory:
     if type(x) is Resident:
         return x.memory
     if type(x) is not Sizes:
-        return gpu.upload(x.data)
+        return gpu.upload(x.data if isinstance(x, Concrete) else x)
     if (key := (id(x), gpu)) not in _uploaded_sizes:
         _uploaded_sizes[key] = gpu.upload(x.data)
         weakref.finalize(x, _uploaded_sizes.pop, key, None)
@@ -96,7 +99,8 @@ def place(x: Concrete, gpu: Gpu) -> Resident:
         return Resident(gpu, gpu.upload(data), x.type)
 
 
-def run_program(program: Program, sizes: Sequence[int], args: Sequence[Array]) -> list[Array]:
+def run_program(program: Program, sizes: Sequence[int], args: Sequence[Any]) -> list[Array]:
+    """The arguments are our arrays or NumPy's, and at least one is on a GPU."""
     gpu, executable = common_gpu(args), compile_for_gpu(program)
     with gpu.current():
         return executable.run(gpu, sizes, [_memory_of(x, gpu) for x in args])
@@ -104,7 +108,7 @@ def run_program(program: Program, sizes: Sequence[int], args: Sequence[Array]) -
 
 def _generalized(
     types: Sequence[ArrayType], params: dict[str, Any]
-) -> tuple[list[ArrayType], dict[str, Any], dict[Symbol, int]]:
+) -> tuple[tuple[ArrayType, ...], dict[str, Any], dict[Symbol, int]]:
     """With a symbol for each different size, so that an eager call compiles once for all shapes."""
     sizes: dict[Symbol, int] = {}
 
@@ -113,25 +117,32 @@ def _generalized(
         return symbol.size
 
     shared = functools.cache(lambda size: size if size <= 1 else fresh(size))
-    types = [type_.with_shape(tuple(map(shared, type_.shape))) for type_ in types]
+    general_types = tuple(type_.with_shape(tuple(map(shared, type_.shape))) for type_ in types)
     for name, general in (("shape", shared), ("starts", fresh)):
         if name in params:
             params = params | {name: tuple(map(general, params[name]))}
-    return types, params, sizes
+    return general_types, params, sizes
+
+
+@functools.lru_cache(_MOST_CACHED)
+def _as_program(
+    primitive: Primitive, types: tuple[ArrayType, ...], *named: tuple[str, Any]
+) -> tuple[Program, list[int]]:
+    params, sizes = dict(named), dict[Symbol, int]()
+    if isinstance(primitive, Elementwise) or primitive in _ANY_SHAPE:
+        types, params, sizes = _generalized(types, params)
+    program = stage_closed(lambda *xs: primitive.as_list(primitive.bind(*xs, **params)), types, sizes)
+    return program, list(sizes.values())
 
 
 def run_primitive(primitive: Primitive, args: Sequence[Any], params: dict[str, Any]) -> list[Array]:
     if type(primitive).run is not Primitive.run:  # It runs programs, or Python.
         return primitive.run(args, params)
-    types, sizes = [x.type for x in args], dict[Symbol, int]()
+    types = tuple(x.type for x in args)
     out_types = primitive.as_list(primitive.infer(*types, **params))
     if primitive is indexmap.reshape_p:
         return [Resident(args[0].gpu, args[0].memory, *out_types)]
-    if isinstance(primitive, Elementwise) or primitive in _ANY_SHAPE:
-        types, params, sizes = _generalized(types, params)
-    with under(EAGER):
-        program = stage_closed(lambda *xs: primitive.as_list(primitive.bind(*xs, **params)), types, sizes)
-    results: list[Any] = run_program(program, list(sizes.values()), args)
+    results: list[Any] = run_program(*_as_program(primitive, types, *params.items()), args)
     return [Resident(x.gpu, x.memory, type_) for x, type_ in zip(results, out_types, strict=True)]
 
 

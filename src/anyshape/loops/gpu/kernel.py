@@ -47,10 +47,10 @@ def _kernel(function: Function, arguments: Arguments, strategy: Strategy, is_gri
     arguments, top = arguments.copy(), function.body[-1]
     by_item = is_grid and isinstance(top, ir.Loop) and ranks_by_item(top)
     if is_grid:
-        function = _checked(share(function, strategy, arguments), arguments)
-    function = _checked(without_dead_code(map_to_threads(function, strategy.threads)), arguments)
+        function = share(function, strategy, arguments)
+    function = without_dead_code(map_to_threads(function, strategy.threads))
     function, failures = for_one_thread(function, strategy.threads, arguments, by_item)
-    function = _checked(with_blocked_sums(without_dead_code(function)), arguments)
+    function = with_blocked_sums(without_dead_code(function))
     function = _checked(without_dead_code(place_buffers(function, strategy.threads, arguments)), arguments)
     inside = list(ir.walk(function.body))
     buffers = [x.buffer for x in inside if isinstance(x, ir.Alloc) and x.buffer.position >= 0]

@@ -7,11 +7,14 @@ from typing import Any
 
 from anyshape.core import ArrayType, Equation, Primitive
 from anyshape.kernels.matmul import matmul
-from anyshape.loops import Dense, Index, Scalar, View, const, nest
+from anyshape.kernels.tiles import size_bound
+from anyshape.loops import Dense, Index, Scalar, Value, View, const, nest
 from anyshape.ops.contraction import Labels, dot_p, roles
 
 from .scope import Scope, lowers
 from .tensors import Tensor, combining, contiguous, copy_of, rereadable, temporary
+
+_LARGEST_REREAD, _SHORTEST_ITEM = 1024, 16
 
 
 class _RowMajor(Primitive):
@@ -51,6 +54,24 @@ def _grouped(x: Any, labels: Labels, groups: Sequence[Labels]) -> Any:
     return merged.transposed([order.index(number) for number in range(len(axes))])
 
 
+def _suits_items(
+    stack: Tensor, shared: Tensor, stack_labels: Labels, shared_labels: Labels, out: Labels
+) -> bool:
+    """Whether a stack of matrices meets one small matrix.
+
+    Item by item, the product fuses with its neighbours.
+    """
+    if (len(stack_labels), len(shared_labels), len(out)) != (3, 2, 3) or out[0] in shared_labels:
+        return False
+    own = [size for size, label in zip(stack.shape[1:], stack_labels[1:]) if label not in shared_labels]
+    is_stack = stack_labels[0] == out[0] and stack.memory_order[0] == 0 and len(own) == 1
+    return is_stack and size_bound(*shared.shape) <= _LARGEST_REREAD and size_bound(*own) >= _SHORTEST_ITEM
+
+
+def _for_each_item(x: Tensor, count: Value) -> Tensor:
+    return x.mapped((count, *x.shape), lambda index: index[1:], (0, *(axis + 1 for axis in x.memory_order)))
+
+
 @lowers(dot_p)
 def _dot(
     scope: Scope, equation: Equation, x: Tensor, y: Tensor, *, left: Labels, right: Labels, out: Labels
@@ -66,6 +87,11 @@ def _dot(
 
         outer = combining(x.dtype, shape, element, [x, y], 1)
         return replace(outer, streams=0) if rows and columns else outer
+    if not scope.context.gpu and _suits_items(x, y, left, right, out):
+        y, right = _for_each_item(y, shape[0]), (out[0], *right)
+    elif not scope.context.gpu and _suits_items(y, x, right, left, out):
+        x, left = _for_each_item(x, shape[0]), (out[0], *left)
+    batch, rows, inner, columns = roles(left, right, out)
     inner = tuple(left[axis] for axis in x.memory_order if left[axis] in inner)
     each = [(label,) for label in batch]
     x, y = _grouped(x, left, [*each, rows, inner]), _grouped(y, right, [*each, inner, columns])

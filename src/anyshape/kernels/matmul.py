@@ -36,7 +36,10 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_sym
     elif size_bound(columns) == 1:
         _row_times_matrix(c.transposed(), b.transposed(), a.transposed(), combine, target)
     elif size_bound(inner) <= 4 or size_bound(inner, columns) <= 256:
-        fill(c, lambda index: _inner_product(a, b, index[0], index[1], 0, inner), combine)
+        chains = (
+            4 if 16 <= size_bound(inner) < math.inf and size_bound(columns) <= target.lanes(c.dtype) else 1
+        )
+        fill(c, lambda index: _inner_product(a, b, index[0], index[1], 0, inner, chains), combine)
     elif size_bound(rows, columns) <= 36:
         _long_and_thin(c, a, b, combine)
     else:
@@ -69,8 +72,7 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
         return fill(
             c, lambda index: reduce_over(inner, lambda k: product(a[0, k], b[k, index[1]]), c.dtype), combine
         )
-    # The lanes run along a row of b. Short rows keep their sums in registers; long ones go a few rows at a
-    # time.
+    # The lanes run along a row of b. Short rows keep their sums in registers; long ones go in blocks.
     registers = math.ceil(min(size_bound(columns) / target.lanes(c.dtype), 99))
     chains = 1 if size_bound(inner) < 16 or registers > 4 else 2 if registers > 2 else 4
     block = _LONGEST_PLAIN_SUM if registers <= 32 else 8

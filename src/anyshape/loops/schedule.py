@@ -20,7 +20,8 @@ from .target import Target
 from .versions import Versions, versions_of
 
 CHUNK_CYCLES = 16_000
-"""The least work that is worth handing to another thread."""
+"""The least work that is worth handing to another thread. One that is still awake is worth less."""
+_STEPS_THAT_KEEP_WORKERS_AWAKE = 16
 MOST_CHUNKS = 64
 SUM_BLOCK = 256
 """How many terms a lane adds up before it starts a new partial sum."""
@@ -85,7 +86,7 @@ class _Scheduler(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
         super().__init__()
         self.plan, self.target = LanePlan(function.body, target), target
-        self.may_use_threads, self.is_in_lanes = True, False
+        self.may_use_threads, self.is_in_lanes, self.is_repeated = True, False, False
         self.versions: dict[ir.Loop, Versions] = {}
 
     def speedup(self, loop: ir.Loop) -> float:
@@ -117,10 +118,21 @@ class _Scheduler(Rewriter):
         chunks = self._chunk_count(loop) if previous and loop.order is Order.PARALLEL else None
         self.may_use_threads = previous and chunks is None and loop not in self.plan.lanes
         if chunks is None:
-            self._blocked(loop, const(0), extent)
+            with self._repeating(self.plan.trips(loop) >= _STEPS_THAT_KEEP_WORKERS_AWAKE):
+                self._blocked(loop, const(0), extent)
         else:
             self._threaded(loop, extent, chunks)
         self.may_use_threads, self.plan = previous, plan
+
+    def while_(self, loop: ir.While) -> None:
+        with self._repeating(True):
+            super().while_(loop)
+
+    @contextlib.contextmanager
+    def _repeating(self, is_repeated: bool) -> Iterator[None]:
+        previous, self.is_repeated = self.is_repeated, self.is_repeated or is_repeated
+        yield
+        self.is_repeated = previous
 
     def _chunk_count(self, loop: ir.Loop) -> Value | None:
         """`None` if the loop is never worth threads, or if loops inside it are the better place."""
@@ -131,7 +143,10 @@ class _Scheduler(Rewriter):
         if _is_short(loop) and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
             return None
         partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
-        chunks = minimum(_as_count(cycles / (CHUNK_CYCLES + 6 * _as_float(partial_bytes))), MOST_CHUNKS)
+        shares = cycles / (CHUNK_CYCLES + 6 * _as_float(partial_bytes))
+        chunks = minimum(_as_count(shares), MOST_CHUNKS)
+        if self.is_repeated:
+            chunks = maximum(chunks, minimum(_as_count(2.5 * shares), 2))
         if loop.reduces:
             chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
         return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)

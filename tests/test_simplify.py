@@ -72,3 +72,19 @@ def test_a_scan_that_carries_nothing_runs_in_parallel_and_fails_at_its_first_err
     assert count("scan", pick, np.arange(3)) == 0
     with pytest.raises(IndexError, match="Index 7 "):
         pick(np.array([0, 1, 7, 9] * 5000))
+
+
+@pytest.mark.parametrize("width, maps", [(8, 1), (80, 0)])
+def test_a_batch_of_while_loops_steps_together_only_for_a_large_matrix(width, maps):
+    def settle(w, x):
+        return lax.while_loop(lambda s: s[0] @ s[0] > 0.1, lambda s: (xp.tanh(w @ s[0]), s[1] + 1), (x, 0))
+
+    w = rng.normal(size=(width, width)) * 0.6 / width**0.5
+    xs = rng.normal(size=(5, width)) * [[0], [1], [0.2], [9], [0.05]]
+    batched = ax.vmap(settle, (None, 0))
+    assert count("parallel_map", batched, w, xs) == maps
+    assert batched(w, xs)[1].tolist() == [settle(w, x)[1] for x in xs]
+    assert batched(w, xs[:0])[0].shape == (0, width)
+    slope = ax.jit(ax.grad(lambda w: batched(w, xs)[0].sum()))(w)
+    with ax.disable_jit():
+        assert_allclose(slope, sum(ax.grad(lambda w, x: settle(w, x)[0].sum())(w, x) for x in xs), atol=1e-12)

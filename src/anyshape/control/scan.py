@@ -26,9 +26,9 @@ from anyshape.transforms.flags import negated, partition, spread
 from anyshape.transforms.partial import PartialTrace, split_program
 
 from .calls import sized_call
+from .loop_batching import suits_items
 from .region import Params, Region, Role, restricted, settle
 from .runs import Runs
-from .scan_batching import suits_items
 
 
 def _is_cheap(equation: Equation) -> bool:

@@ -15,8 +15,12 @@ from anyshape.core import (
     scalar,
     stage_closed,
 )
+from anyshape.ops.choice import where
+from anyshape.ops.reduction import reduce
+from anyshape.transforms.batch import batch, repeat_for_batch
 from anyshape.transforms.transpose import transpose
 
+from .loop_batching import multiplies_by_large_matrix
 from .region import Params, Region, Role, carried_pairs
 from .runs import Runs
 from .scan import repeat
@@ -31,6 +35,32 @@ class _While(Region):
 
     def diverges(self, batched_outputs: Sequence[bool]) -> bool:
         return batched_outputs[0]
+
+    def batch_items(
+        self, args: Any, batched: Sequence[bool], params: Params
+    ) -> tuple[list[Array], list[bool]]:
+        """With a large shared matrix, all items step together, and those that have ended keep their state."""
+        (body,), takes = params["bodies"], params["takes"]
+        has_axis = [has or role is Role.CARRIED for has, role in zip(batched, takes)]
+        # An item that has ended runs the body once more, on a state that it was never meant for.
+        is_harmless = not body.effect and not any(equation.primitive is self for equation in body.walk())
+        if not (is_harmless and multiplies_by_large_matrix(body, has_axis)):
+            return super().batch_items(args, batched, params)
+        count, carried = args[list(batched).index(True)].shape[0], [k for k, _ in carried_pairs(params)]
+
+        def item_step(*xs: Array) -> list[Array]:
+            return [where(xs[carried[0]], new, xs[k]) for new, k in zip(evaluate(body, xs), carried)]
+
+        def step(_: Array, *xs: Array) -> list[Array]:
+            following = batch(item_step, xs, has_axis)[0]
+            return [reduce(following[0], "max", [0]), *following]
+
+        operands = [
+            repeat_for_batch(x, count) if needs > has else x for x, needs, has in zip(args, has_axis, batched)
+        ]
+        operands.insert(0, reduce(operands[carried[0]], "max", [0]))
+        results = while_loop(stage_closed(step, [x.type for x in operands]), operands, [Role.CARRIED, *takes])
+        return results[1:], [True] * len(carried)
 
     def pruned(
         self, params: Params, used: Sequence[bool], keep: Effect

@@ -1,7 +1,7 @@
-"""How a batch of scans runs: as one scan over whole batches, or as a parallel map of scans.
+"""How a batch of loops runs: as one loop over whole batches, or as a parallel map of loops.
 
 The map keeps an item's state in registers and its residuals in cache, and starts threads once rather than at
-every step. The single scan does only once what the items share, and multiplies by a shared matrix at full
+every step. The single loop does only once what the items share, and multiplies by a shared matrix at full
 speed.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 from anyshape import dims
-from anyshape.core import ArrayType, Effect, Equation, programs_in
+from anyshape.core import ArrayType, Effect, Equation, Program, programs_in
 from anyshape.ops.contraction import dot_p
 from anyshape.ops.convolution import convolution_p
 from anyshape.ops.indexmap import IndexMap
@@ -32,16 +32,21 @@ def _work(equation: Equation) -> int:
     return inner + max((_elements(x.type) for x in (*equation.inputs, *equation.outputs)), default=0)
 
 
+def multiplies_by_large_matrix(body: Program, batched: Sequence[bool]) -> bool:
+    """Whether the items share matrices that would leave the cache between one item and the next."""
+    matrices = [type_ for type_, has_axis in zip(body.in_types, batched) if type_.ndim > 1 and not has_axis]
+    has_products = any(equation.primitive in (dot_p, convolution_p) for equation in body.walk())
+    return has_products and sum(_elements(t) * t.dtype.itemsize for t in matrices) > _MATRIX_BYTES_IN_CACHE
+
+
 def suits_items(params: Params, batched: Sequence[bool], count: dims.Dim) -> bool:
     """Whether the map is the better way, for a scan whose body has these inputs `batched`."""
     (body,) = params["bodies"]
     if body.effect is Effect.OUTPUT or (isinstance(count, int) and count < _FEWEST_ITEMS):
         return False
-    own = set(compress(body.inputs, batched))
-    matrices = [var.type for var in body.inputs if var not in own and var.type.ndim > 1]
-    has_products = any(equation.primitive in (dot_p, convolution_p) for equation in body.walk())
-    if has_products and sum(_elements(t) * t.dtype.itemsize for t in matrices) > _MATRIX_BYTES_IN_CACHE:
+    if multiplies_by_large_matrix(body, batched):
         return False
+    own = set(compress(body.inputs, batched))
     changing = {var for var, role in zip(body.inputs, params["takes"]) if role is not Role.SHARED}
     own_work = shared_work = 0
     for equation in body.equations:

@@ -5,6 +5,7 @@ import pytest
 
 import anyshape as ax
 import anyshape.numpy as xp
+from anyshape import lax
 from anyshape.runtime import threads
 
 # Rows, inner size and columns: around the edges of tiles, panels, stages and blocks, and with each side tiny.
@@ -73,3 +74,14 @@ def test_bits_do_not_depend_on_the_number_of_threads():
         threads.set_thread_count(threads.default_thread_count())
     for alone, shared in zip(*results):
         np.testing.assert_array_equal(alone, shared)
+
+
+@pytest.mark.parametrize(("taps", "spread", "filters"), [((3, 4), (2, 3), 5), ((1, 2), (3, 1), 2)], ids=str)
+def test_spread_input_is_convolved_phase_by_phase(taps, spread, filters):
+    def convolve(x, w):
+        return lax.conv_general_dilated(x, w, (1, 1), [(2, 1), (-1, 3)], lhs_dilation=spread)
+
+    compiled, w = ax.jit(convolve, shapes=["(2, 3, n, 5)", None]), integers((filters, 3, *taps), "float32")
+    for height in (1, 2, 7):
+        x = integers((2, 3, height, 5), "float32")
+        np.testing.assert_array_equal(compiled(x, w), convolve(x, w), strict=True)

@@ -7,14 +7,18 @@ from typing import Any
 from anyshape.core import Equation
 from anyshape.core.dtypes import INT64
 from anyshape.kernels.matmul import matmul
+from anyshape.kernels.tiles import size_bound
 from anyshape.loops import (
     Dense,
     Index,
     Scalar,
     Value,
+    View,
     array,
+    ceil_divide,
     const,
     fill,
+    loop,
     maximum,
     parallel,
     product,
@@ -23,7 +27,7 @@ from anyshape.loops import (
 from anyshape.ops.convolution import Axis, convolution_p, padding_plan
 
 from .scope import Scope, lowers
-from .tensors import Lazy, Tensor, contiguous, copy_of, temporary
+from .tensors import Lazy, Tensor, contiguous, copy_of, rereadable, temporary
 
 _FEWEST_FILTERS_FOR_TILES = 4
 
@@ -32,9 +36,8 @@ def _count(extents: Sequence[Value]) -> Value:
     return math.prod(extents, start=const(1))
 
 
-def _padded(scope: Scope, x: Tensor, w: Tensor, axes: Sequence[Axis]) -> Dense:
-    evaluated = [(scope.size(size), scope.size(low), *steps) for size, low, *steps in axes]
-    shape, firsts, counts, places, steps = padding_plan(x.shape, w.shape, evaluated, maximum)
+def _padded(x: Tensor, w: Tensor, axes: Sequence[Axis]) -> Dense:
+    shape, firsts, counts, places, steps = padding_plan(x.shape, w.shape, axes, maximum)
     if shape == counts == x.shape and isinstance(x, Dense):
         return x
     padded = temporary(x.dtype, shape, x.memory_order)
@@ -98,10 +101,42 @@ def _tiled(scope: Scope, x: Dense, w: Tensor, axes: Sequence[Axis], shape: Seque
     return result
 
 
-@lowers(convolution_p)
-def _convolution(scope: Scope, equation: Equation, x: Tensor, w: Tensor, *, axes: Any) -> Tensor:
-    axes, shape = [Axis(*axis) for axis in axes], scope.shape(equation.outputs[0].type)
-    padded, filters = _padded(scope, x, w, axes), shape[-1].known
-    if filters is not None and filters < _FEWEST_FILTERS_FOR_TILES:
+def _plain(scope: Scope, x: Tensor, w: Tensor, axes: Sequence[Any]) -> Dense:
+    shape, padded = (*x.shape[:2], *(axis.size for axis in axes), w.shape[-1]), _padded(x, w, axes)
+    if size_bound(w.shape[-1]) < _FEWEST_FILTERS_FOR_TILES:
         return _direct(padded, w, axes, shape)
     return _tiled(scope, padded, w, axes, shape)
+
+
+def _by_phases(scope: Scope, x: Tensor, w: Tensor, axes: Sequence[Any], result: View, axis: int = 0) -> None:
+    """Spread input meets only every few taps, so every few results are a convolution without its zeros."""
+    if axis == len(axes):
+        return fill(result, _plain(scope, x, w, axes).__getitem__)
+    _, low, stride, gap, spread = axes[axis]
+    if spread == 1 or (stride, gap) != (1, 1):
+        return _by_phases(scope, x, w, axes, result, axis + 1)
+
+    def every_few(y: Any, place: int, start: Value) -> Any:
+        shape = [*y.shape[:place], ceil_divide(y.shape[place] - start, spread), *y.shape[place + 1 :]]
+        source = lambda index: [*index[:place], start + spread * index[place], *index[place + 1 :]]
+        return y.mapped(shape, source, y.memory_order)
+
+    for phase in loop(spread):
+        part = every_few(result, axis + 2, (low - phase) % spread)
+        simpler = [
+            *axes[:axis],
+            Axis(part.shape[axis + 2], (low - phase) // spread, 1, 1, 1),
+            *axes[axis + 1 :],
+        ]
+        _by_phases(scope, x, every_few(w, axis + 1, phase), simpler, part, axis + 1)
+
+
+@lowers(convolution_p)
+def _convolution(scope: Scope, equation: Equation, x: Tensor, w: Tensor, *, axes: Any) -> Tensor:
+    evaluated: Any = [(scope.size(size), scope.size(low), *steps) for size, low, *steps in axes]
+    axes = [Axis(*axis) for axis in evaluated]
+    if scope.context.gpu or all(axis.spread == 1 for axis in axes):
+        return _plain(scope, x, w, axes)
+    result = temporary(x.dtype, scope.shape(equation.outputs[0].type), x.memory_order)
+    _by_phases(scope, rereadable(x), w, axes, result)
+    return result

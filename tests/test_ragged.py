@@ -225,3 +225,14 @@ def test_axes_with_equal_sizes_share_a_symbol():
     for sizes in ([2, 3], [1, 4, 9]):
         f(ax.ragged([np.ones((n, n)) for n in sizes], (0, 1)), ax.ragged([np.ones(n) for n in sizes]))
     assert traces == [True]
+
+
+def test_the_functions_that_an_optimiser_needs():
+    batch = ax.ragged([[1.0, 4.0], [3.0]])
+    assert ax.tree.map(xp.zeros_like, {"x": batch})["x"].tolist() == [[0, 0], [0]]
+    assert ax.jit(lambda x: xp.clip(x, 2, 3.5) * xp.full_like(x, x.sum()))(batch).tolist() == [[16, 28], [24]]
+    assert (xp.sum(batch), xp.max(batch, 1).tolist(), xp.std(batch, axis=-1).tolist()) == (
+        8,
+        [4, 3],
+        [1.5, 0],
+    )

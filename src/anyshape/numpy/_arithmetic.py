@@ -1,6 +1,7 @@
 """Elementwise arithmetic."""
 
 import math
+from typing import cast
 
 from anyshape.core import Array, dtypes
 from anyshape.ops import arithmetic, elementwise
@@ -153,7 +154,7 @@ def clip(
             raise TypeError("clip got one bound under both of its names.")
         for bound in bounds:
             x = x if bound is None else limit(x, bound)
-    return operand(x)
+    return operand(x) if all(bound is None for bound in (min, max, a_min, a_max)) else cast(Array, x)
 
 
 @ufunc(kinds=ORDERED)

@@ -1,7 +1,7 @@
 """Making arrays."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from anyshape.core import (
     pytrees,
     size_value,
 )
+from anyshape.core.ragged import Ragged, with_elements
 from anyshape.core.values import SCALAR_KINDS, numpy_data
 from anyshape.dims import Dim, Poly
 from anyshape.errors import ConcretizationTypeError
@@ -130,7 +131,9 @@ def full_like(
     device: Any = None,
 ) -> Array:
     """`full`, with the shape and the dtype of `a` unless they are given."""
-    like = a if hasattr(a, "shape") and hasattr(a, "dtype") and not hasattr(a, "ragged_axes") else operand(a)
+    if isinstance(a, Ragged) and shape is None and not np.ndim(fill_value):
+        return cast(Array, with_elements(a, full_like(a.elements, fill_value, dtype, device=device)))
+    like = a if hasattr(a, "shape") and hasattr(a, "dtype") and not isinstance(a, Ragged) else operand(a)
     weak = dtype is None and getattr(like, "weak_type", False)
     fill = as_dtype(fill_value, dtype_or(dtype, like.dtype), weak)
     fill = beside(fill, like) if device is None else fill

@@ -12,6 +12,7 @@ from ._arithmetic import clip, conjugate, imag, maximum, real, sqrt, square
 from ._joining import concatenate
 from ._products import matmul
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, dtype_or, promote_inexact, reject_out
+from ._ragged import or_method_of_ragged
 from ._replay import replayed
 from ._shape import atleast_2d, broadcast_to, size, squeeze, transpose
 
@@ -38,6 +39,7 @@ def _mean(x: Array, axis: Axes, keepdims: bool, where: ArrayLike | None) -> Arra
 
 
 @replayed
+@or_method_of_ragged
 def mean(
     a: ArrayLike,
     axis: Axes = None,
@@ -54,6 +56,7 @@ def mean(
 
 
 @replayed
+@or_method_of_ragged
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -80,6 +83,7 @@ def var(
 
 
 @replayed
+@or_method_of_ragged
 def std(
     a: ArrayLike,
     axis: Axes = None,

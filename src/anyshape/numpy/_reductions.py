@@ -11,6 +11,7 @@ from anyshape.ops.conform import broadcast_to
 
 from ._arithmetic import maximum, minimum
 from ._promotion import ArrayLike, Axes, DTypeLike, as_dtype, operand, reject_out, truths
+from ._ragged import or_method_of_ragged
 from ._replay import replayed
 from ._shape import along, with_size
 from ._ufunc import is_eager
@@ -90,6 +91,7 @@ def _widened(a: ArrayLike, dtype: DTypeLike, promote_integers: bool) -> Array:
 
 
 @replayed
+@or_method_of_ragged
 def sum(
     a: ArrayLike,
     axis: Axes = None,
@@ -105,6 +107,7 @@ def sum(
 
 
 @replayed
+@or_method_of_ragged
 def prod(
     a: ArrayLike,
     axis: Axes = None,
@@ -120,6 +123,7 @@ def prod(
 
 
 @replayed
+@or_method_of_ragged
 def max(
     a: ArrayLike,
     axis: Axes = None,
@@ -133,6 +137,7 @@ def max(
 
 
 @replayed
+@or_method_of_ragged
 def min(
     a: ArrayLike,
     axis: Axes = None,
@@ -146,6 +151,7 @@ def min(
 
 
 @replayed
+@or_method_of_ragged
 def all(
     a: ArrayLike,
     axis: Axes = None,
@@ -159,6 +165,7 @@ def all(
 
 
 @replayed
+@or_method_of_ragged
 def any(
     a: ArrayLike,
     axis: Axes = None,

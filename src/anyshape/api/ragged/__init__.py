@@ -34,11 +34,13 @@ def _operators() -> dict[str, Any]:
     }
 
 
+_REDUCTIONS = "sum", "prod", "mean", "var", "std", "max", "min", "all", "any"
 _MEMBERS = {
     **_operators(),
-    **{name: methods.reduction(getattr(xp, name)) for name in ("sum", "mean", "max", "min", "all", "any")},
+    **{name: methods.reduction(getattr(xp, name)) for name in _REDUCTIONS},
     "__getitem__": methods.getitem,
     "astype": methods.astype,
+    "tolist": methods.tolist,
     "values": property(formats.values),
     "offsets": property(formats.offsets),
     "to_padded": formats.to_padded,

@@ -106,3 +106,8 @@ def reduction(function: Callable[..., Array]) -> Callable[..., Any]:
 
 def astype(batch: Ragged, dtype: Any) -> Ragged:
     return with_elements(batch, batch.elements.astype(dtype))
+
+
+def tolist(batch: Ragged) -> list[Any]:
+    """The items as nested Python lists."""
+    return [item.tolist() for item in batch]

@@ -1,4 +1,4 @@
-"""Every row of the table of operations, and of patterns.py, beside NumPy and JAX. The worst ratios come first.
+"""Every row of the table of operations, and of patterns.py, beside NumPy and JAX. The worst come first.
 
     python benchmarks/wide.py --jax PYTHON_WITH_JAX [WORD ...]
 

@@ -20,7 +20,7 @@ from anyshape.core import (
 from anyshape.core.dtypes import INT64
 from anyshape.core.program import params_with_sizes
 from anyshape.errors import ShapeError
-from anyshape.loops import Target, Value, array, builder
+from anyshape.loops import Dense, Target, Value, array, builder
 from anyshape.loops.ir import Function, Space
 from anyshape.runtime.loaded import array_at
 
@@ -110,7 +110,10 @@ def lower(program: Program, target: Target, gpu: Any = None) -> Lowered:
     with builder.function_body() as body:
         constants: dict[int, Tensor] = {}
         scope = Scope(Context(target, constants, _call_python, gpu), sizes)
-        argument = lambda type_, space: array(type_.dtype, scope.shape(type_), space, next(positions))
+
+        def argument(type_: ArrayType, space: Space) -> Dense:
+            return array(type_.dtype, scope.shape(type_), space, next(positions))
+
         inputs = [argument(type_, Space.INPUT) for type_ in program.in_types]
         constants.update({id(x): argument(ArrayType(x.shape, x.dtype), Space.INPUT) for x in data})
         sinks = [

@@ -51,7 +51,9 @@ def _chained(first: Equation, between: Sequence[Equation], last: Equation) -> Eq
         controls_and_operands(last.inputs, last.params)[1],
     )
     bridge = Bridge(first, {var: equation for equation in between for var in equation.outputs})
-    steps: list[Any] = [bridge.plan(*x, t.size) for *x, t in zip(operands, last.params["takes"], types)]
+    steps: list[Any] = [
+        bridge.plan(x, role, t.size) for x, role, t in zip(operands, last.params["takes"], types)
+    ]
     if None in steps:
         return None
 

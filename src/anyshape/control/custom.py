@@ -83,7 +83,10 @@ def _rebound(rule: ArrayFunction, closure: Sequence[Array], sizes: Mapping[Symbo
 def _traced(
     function: ArrayFunction, types: Sequence[ArrayType]
 ) -> tuple[Program | ArrayFunction, list[Array]]:
-    """A body and what it captured. Where arrays have values it stays Python, which may then branch on them."""
+    """A body and what it captured.
+
+    Where arrays have values it stays Python, which may then branch on them.
+    """
     return (function, []) if state.trace.has_values else stage(function, types, (), captures_arrays=False)
 
 

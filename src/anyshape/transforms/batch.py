@@ -68,7 +68,7 @@ def batch_program(
     program: Program, count: Dim, batched: Sequence[bool], forced: Sequence[bool]
 ) -> tuple[Program, list[bool]]:
     """The program for `count` items, and which outputs are batched. The `forced` ones always are."""
-    given: list[list[bool]] = []
+    given: list[bool] = []
 
     def vectorised(*args: Array) -> list[Array]:
         results, has_axis = batch(lambda *xs: evaluate(program, xs), args, batched)

@@ -74,7 +74,7 @@ def jvp_program(
 
     The `forced` ones are there even if they are zero.
     """
-    count, given = len(program.inputs), list[list[bool]]()
+    count, given = len(program.inputs), list[bool]()
 
     def differentiated(*args: Array) -> list[Array]:
         results, tangents = jvp(

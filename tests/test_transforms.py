@@ -89,6 +89,19 @@ def test_custom_vjp(run):
         run(lambda x: ax.jvp(f, (x, 1.0), (x, 0.0)))(X)
 
 
+def test_closure_convert_lets_a_custom_rule_see_what_a_function_closes_over(run):
+    apply = ax.custom_vjp(lambda f, *args: f(*args), nondiff_argnums=(0,))
+    halved = lambda f, args, g: ax.vjp(f, *args)[1](g / 2)
+    values = lambda args: [x.value for x in args]
+    apply.defvjp(lambda f, *args: (f(*values(args)), values(args)), halved, symbolic_zeros=True)
+
+    def loss(w, x):
+        converted, closure = ax.closure_convert(lambda x: w @ x, x)
+        return apply(converted, x, *closure)
+
+    assert_close(run(ax.grad(loss, (0, 1)))(X, 4 * X), (2 * X, X / 2))
+
+
 def test_checkpoint_keeps_the_gradient_and_does_not_repeat_effects(run):
     seen = []
 

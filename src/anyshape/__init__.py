@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from . import config, errors, numpy, ops
 from .api.autodiff import grad, jvp, linear_transpose, linearize, value_and_grad, vjp
 from .api.callbacks import pure_callback
-from .api.custom import checkpoint, custom_jvp, custom_vjp, remat
+from .api.custom import checkpoint, closure_convert, custom_jvp, custom_vjp, remat
 from .api.devices import (
     Device,
     block_until_ready,
@@ -68,10 +68,11 @@ _IN_PLACE_OF_JAX = {
 
 __all__ = [
     "Array", "Device", "Primitive", "Ragged", "ShapeDtypeStruct", "ShapeError", "block_until_ready",
-    "checkpoint", "config", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count",
-    "device_get", "device_put", "devices", "disable_jit", "distributed", "dtypes", "ensure_compile_time_eval",
-    "errors", "eval_shape", "flatten_util", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp",
-    "lax", "linear_transpose", "linearize", "local_device_count", "local_devices", "make_ir", "mask",
-    "named_call", "named_scope", "nn", "numpy", "ops", "pure_callback", "ragged", "random", "remat", "scipy",
-    "shapecheck", "shapes", "testing", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
+    "checkpoint", "closure_convert", "config", "custom_jvp", "custom_vjp", "debug", "default_backend",
+    "device_count", "device_get", "device_put", "devices", "disable_jit", "distributed", "dtypes",
+    "ensure_compile_time_eval", "errors", "eval_shape", "flatten_util", "grad", "hessian", "jacfwd",
+    "jacobian", "jacrev", "jit", "jvp", "lax", "linear_transpose", "linearize", "local_device_count",
+    "local_devices", "make_ir", "mask", "named_call", "named_scope", "nn", "numpy", "ops", "pure_callback",
+    "ragged", "random", "remat", "scipy", "shapecheck", "shapes", "testing", "tree", "tree_util", "typing",
+    "value_and_grad", "vjp", "vmap",
 ]  # fmt: skip

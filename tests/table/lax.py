@@ -12,7 +12,7 @@ from .row import Row, bools, integers, positive, reals, used_in
 MODULES = ["lax"]
 EXEMPT = {
     "lax.all_gather lax.axis_index lax.axis_size lax.pmax lax.pmean lax.pmin lax.psum": (
-        "They work across a named axis of vmap or of a cluster, and are tested with those."
+        "They work across processes, so the integration tests run them under MPI."
     )
 }
 

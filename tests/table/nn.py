@@ -32,7 +32,23 @@ def segments(ufunc, x, ids, count, identity):
     return np.reshape(np.array(groups, x.dtype), (count, *x.shape[1:]))
 
 
+def attention(q, k, v, bias):
+    """Causal, three steps back, with two query heads for each head of keys."""
+    age = np.arange(len(q))[:, None] - np.arange(len(k))
+    scores = np.einsum("thf,shf->hts", q, k.repeat(2, 1)) / np.sqrt(q.shape[-1]) + bias
+    terms = np.exp(scores) * ((age >= 0) & (age <= 3))
+    return np.einsum("hts,shf->thf", terms / np.maximum(terms.sum(-1, keepdims=True), 1e-300), v.repeat(2, 1))
+
+
 ROWS = [
+    row(
+        "dot_product_attention",
+        lambda *args: nn.dot_product_attention(*args, is_causal=True, local_window_size=3),
+        attention,
+        reals("n, 4, 3"),
+        *[reals("m, 2, 3")] * 2,
+        reals("n, m"),
+    ),
     row(
         "relu",
         lambda x: (nn.identity(x), nn.relu(x), nn.relu6(x), nn.leaky_relu(x, 0.2), nn.hard_tanh(x)),

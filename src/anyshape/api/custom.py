@@ -4,11 +4,12 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from itertools import compress
+from types import SimpleNamespace
 from typing import Any
 
 from anyshape.control.calls import sized_call
 from anyshape.control.custom import custom_call, custom_linear
-from anyshape.core import Array, Tangent, Tracer, pytrees, stage
+from anyshape.core import Array, Tangent, Tracer, dtypes, evaluate, pytrees, stage
 from anyshape.ops.elementwise import add_tangents, stop_gradient
 from anyshape.ops.indexmap import or_zeros
 from anyshape.transforms.flags import negated, spread
@@ -108,8 +109,11 @@ class custom_jvp(_CustomDerivative):
 
     jvp: Function | None = None
 
-    def defjvp(self, jvp: Function) -> Function:
-        """Set `jvp(*nondiff_args, primals, tangents)`, which returns the result and its tangent."""
+    def defjvp(self, jvp: Function, symbolic_zeros: bool = False) -> Function:
+        """Set `jvp(*nondiff_args, primals, tangents)`, which returns the result and its tangent.
+
+        `symbolic_zeros` is a hint: tangents are always arrays, and the compiler drops the work on zeros.
+        """
         self.jvp = jvp
         return jvp
 
@@ -159,18 +163,28 @@ def _cotangents(pulled: Any, args: tuple[Any, ...]) -> list[Tangent]:
     return [None if entry is None else Leaves(entry).arrays[0] for entry in entries]
 
 
+def _marked(args: tuple[Any, ...]) -> Any:
+    leaves, structure = pytrees.flatten(args)
+    return structure.unflatten(
+        [SimpleNamespace(value=x, perturbed=dtypes.is_inexact(x.dtype)) for x in leaves]
+    )
+
+
 class custom_vjp(_CustomDerivative):
     """A function whose reverse-mode derivative is the pair of rules given to `defvjp`."""
 
     rules: tuple[Function, Function] | None = None
 
-    def defvjp(self, fwd: Function, bwd: Function, optimize_remat: bool = False) -> None:
+    def defvjp(
+        self, fwd: Function, bwd: Function, symbolic_zeros: bool = False, optimize_remat: bool = False
+    ) -> None:
         """Set `fwd(*args)`, for the result and residuals, and `bwd(*nondiff_args, residuals, cotangent)`.
 
         `bwd` returns a tuple with a cotangent, or `None` for zero, for each other argument.
+        With `symbolic_zeros`, `fwd` gets each array as an object with the attributes `value` and `perturbed`.
         `optimize_remat` is a hint that has no effect here.
         """
-        self.rules = fwd, bwd
+        self.rules, self.marks_primals = (fwd, bwd), symbolic_zeros
 
     def _differentiate(
         self, inputs: _Arguments, primals: Sequence[Array], tangents: Sequence[Array]
@@ -178,7 +192,8 @@ class custom_vjp(_CustomDerivative):
         if self.rules is None:
             raise TypeError(f"{self.fun} has no derivative yet. Give it one with defvjp.")
         (fwd, bwd), (fixed, args) = self.rules, inputs.rebuild(primals)
-        result, residual = self._pair(fwd(*inputs.in_order(fixed, args)), "fwd", "residuals")
+        given = _marked(args) if self.marks_primals else args
+        result, residual = self._pair(fwd(*inputs.in_order(fixed, given)), "fwd", "residuals")
         results, (saved, saved_structure) = Leaves(result), pytrees.flatten_arrays(residual)
 
         def pull_back(*arrays: Array) -> list[Tangent]:
@@ -186,6 +201,24 @@ class custom_vjp(_CustomDerivative):
             return _cotangents(bwd(*fixed, residuals, results.rebuild(arrays[len(saved) :])), args)
 
         return results, custom_linear(pull_back, saved, tangents, [x.type for x in results.arrays])
+
+
+def closure_convert(fun: Function, *example_args: Any) -> tuple[Function, list[Array]]:
+    """`fun` with the arrays that it closes over as further arguments, and those arrays.
+
+    A function with a custom derivative can be differentiated only in its arguments, so pass those to it.
+    """
+    arrays, structure = pytrees.flatten_arrays(example_args)
+    flat = pytrees.Flattened(fun, structure)
+    program, closure = stage(flat, [x.type for x in arrays])
+
+    def converted(*args: Any) -> Any:
+        own, closed_over = (
+            pytrees.flatten_arrays(part)[0] for part in (args[: len(example_args)], args[len(example_args) :])
+        )
+        return flat.out_tree.unflatten(evaluate(program, [*closed_over, *own]))
+
+    return converted, closure
 
 
 @transform

@@ -4,26 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from anyshape.api.autodiff import jvp, linear_transpose, linearize
-from anyshape.api.custom import custom_jvp
+from anyshape.api.custom import closure_convert, custom_jvp
 from anyshape.control.linear_solve import linear_solve_p
-from anyshape.core import Array, Program, evaluate, stage, stage_closed
-from anyshape.core.pytrees import Flattened, flatten_arrays
+from anyshape.core import Array, Program, stage_closed
+from anyshape.core.pytrees import flatten_arrays
 from anyshape.ops.choice import convert
 from anyshape.ops.conform import cast_shape
 from anyshape.ops.elementwise import stop_gradient
 
 Function = Callable[..., Any]
-
-
-def _opened(function: Function, *args: Any) -> tuple[Function, list[Array]]:
-    """`function` with the arrays that it closes over as a first argument, and those arrays."""
-    arrays, structure = flatten_arrays(args)
-    flat = Flattened(function, structure)
-    program, closure = stage(flat, [x.type for x in arrays])
-    call = lambda closure, *args: flat.out_tree.unflatten(
-        evaluate(program, [*closure, *flatten_arrays(args)[0]])
-    )
-    return call, closure
 
 
 def _like(model: Any, value: Any, source: str) -> Any:
@@ -42,11 +31,11 @@ def custom_root(
     `tangent_solve(g, y)` must return the `x` for which the linear function `g` gives `y`. With `has_aux`,
     `solve` returns `(root, aux)`, and so does this.
     """
-    solver, solver_closure = _opened(lambda: solve(f, initial_guess))
-    solved = solver([*map(stop_gradient, solver_closure)])
+    solver, solver_closure = closure_convert(lambda: solve(f, initial_guess))
+    solved = solver(*map(stop_gradient, solver_closure))
     found, aux = solved if has_aux else (solved, None)
     found = _like(initial_guess, found, "solve of custom_root")
-    residual, parameters = _opened(lambda x: _like(x, f(x), "f of custom_root"), found)
+    residual, parameters = closure_convert(lambda x: _like(x, f(x), "f of custom_root"), found)
 
     @custom_jvp
     def root(found: Any, parameters: list[Array]) -> Any:
@@ -55,8 +44,8 @@ def custom_root(
     @root.defjvp
     def move_root(primals: tuple[Any, Any], tangents: tuple[Any, Any]) -> tuple[Any, Any]:
         x, parameters = root(*primals), primals[1]
-        drift, structure = flatten_arrays(jvp(lambda p: residual(p, x), [parameters], [tangents[1]])[1])
-        slope = linearize(lambda x: residual(parameters, x), x)[1]
+        drift, structure = flatten_arrays(jvp(lambda p: residual(x, *p), [parameters], [tangents[1]])[1])
+        slope = linearize(lambda x: residual(x, *parameters), x)[1]
         return x, _like(
             x, tangent_solve(slope, structure.unflatten([-y for y in drift])), "tangent_solve of custom_root"
         )
@@ -87,13 +76,13 @@ def custom_linear_solve(
     functions = {"matvec": matvec, "solve": lambda y: without_aux(solve(matvec, y))}
     if transpose_solve:
         functions["transposed"] = lambda y: without_aux(transpose_solve(vecmat, y))
-    opened = {name: _opened(function, b) for name, function in functions.items()}
+    opened = {name: closure_convert(function, b) for name, function in functions.items()}
     parameters = list({id(x): x for _, closure in opened.values() for x in closure}.values())
 
     def program_of(name: str) -> Program:
         def run(*xs: Array) -> list[Array]:
             (call, closure), inner = opened[name], dict(zip(map(id, parameters), xs))
-            result = call([inner[id(x)] for x in closure], structure.unflatten(xs[len(parameters) :]))
+            result = call(structure.unflatten(xs[len(parameters) :]), *(inner[id(x)] for x in closure))
             results = flatten_arrays(_like(b, result, "functions of custom_linear_solve"))[0]
             return [convert(x, type_.dtype) for x, type_ in zip(results, types)]
 
@@ -103,5 +92,5 @@ def custom_linear_solve(
     x = structure.unflatten(linear_solve_p.bind(*parameters, *arrays, **programs))
     if not has_aux:
         return x
-    solver, closure = _opened(lambda: solve(matvec, b)[1])
-    return x, solver([*map(stop_gradient, closure)])
+    solver, closure = closure_convert(lambda: solve(matvec, b)[1])
+    return x, solver(*map(stop_gradient, closure))

@@ -11,7 +11,7 @@ import anyshape as ax
 import anyshape.numpy as xp
 from anyshape.codegen.machine import host_target
 from anyshape.compiler import executable
-from anyshape.loops import cost, schedule, unroll
+from anyshape.loops import lane_plan, schedule, unroll
 from anyshape.runtime import threads
 
 from .exact import DTYPES, Exact
@@ -67,7 +67,7 @@ class Trial:
             change(executable, host_target=lambda: target)
             if self.acts_large:
                 change(schedule, CHUNK_CYCLES=40, SUM_BLOCK=8, _LONGEST_LONE_ITEM=2)
-                change(cost, HOT_ITERATIONS=1)
+                change(lane_plan, HOT_ITERATIONS=1)
                 change(unroll, _HOT_REPEATS=1)
             yield
 

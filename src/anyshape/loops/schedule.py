@@ -7,21 +7,23 @@ threads never changes a result.
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from anyshape.core.dtypes import BOOL, FLOAT64, INT64, identity
+from anyshape.core.dtypes import BOOL, INT64, identity
 
 from . import builder, ir
-from .arithmetic import apply, at_most, ceil_divide, convert, maximum, minimum, select
+from .arithmetic import at_most, ceil_divide, maximum, minimum, select
 from .builder import const, counted
-from .cost import GUESSED_SIZE, GUESSED_TRIPS, LanePlan, operation_cost, sum_lanes
 from .ir import Buffer, Function, Order, Statement, Value
+from .lane_plan import LanePlan
 from .lanes import exact_quotient
 from .rewrite import Rewriter
 from .target import Target
 from .versions import Versions, versions_of
+from .widths import sum_lanes
+from .work import Work, as_count, as_float
 
 CHUNK_CYCLES = 16_000
-"""The least work that is worth handing to another thread. One that is still awake is worth less."""
-_STEPS_THAT_KEEP_WORKERS_AWAKE = 16
+"""The least work that is worth handing to another thread. Less will do while that thread is awake."""
+_STEPS_THAT_KEEP_WORKERS_AWAKE, _GAIN_OF_STAYING_AWAKE = 16, 2.5
 MOST_CHUNKS = 64
 SUM_BLOCK = 256
 """How many terms a lane adds up before it starts a new partial sum."""
@@ -30,67 +32,12 @@ _FEWEST_ITERATIONS_FOR_THREADS = 8
 _LONGEST_LONE_ITEM = 512
 
 
-class _Work:
-    """The cycles that one iteration of a loop takes, as a value that can be computed before the loop."""
-
-    def __init__(self, scheduler: "_Scheduler", loop: ir.Loop) -> None:
-        self.scheduler, self.inside = scheduler, set(ir.walk([loop]))
-        self.extents = {x.index: x.extent for x in self.inside if isinstance(x, ir.Loop)}
-        self.estimates: dict[Value, Value] = {}
-
-    def estimate(self, size: Value, depth: int = 0) -> Value:
-        if size not in self.estimates:
-            self.estimates[size] = self._estimate(size, depth + 1)
-        return self.estimates[size]
-
-    def _estimate(self, size: Value, depth: int) -> Value:
-        if size.op != "const" and self.scheduler.plan.is_bounded(size):
-            return const(self.scheduler.plan.size(size), size.dtype)
-        if size in self.extents:
-            return self.estimate(self.extents[size], depth) >> 1
-        if size not in self.inside:
-            return self.scheduler.get(size)
-        if size.op == "typical":
-            return self.estimate(size.args[1], depth)
-        if type(size) is not Value or size.op in ("call", "quotient") or depth > 40:
-            return const(GUESSED_SIZE, size.dtype) if size.op != "quotient" else self._ratio(size, depth)
-        return apply(size.op, tuple(self.estimate(arg, depth) for arg in size.args), size.dtype, 1, size.attr)
-
-    def _ratio(self, quotient: Value, depth: int) -> Value:
-        return self.estimate(quotient.args[0], depth) // self.estimate(quotient.args[1], depth)
-
-    def of(self, block: Sequence[Statement]) -> Value | float:
-        total: Value | float = sum(operation_cost(statement) for statement in block if not statement.body)
-        for statement in block:
-            if isinstance(statement, ir.Loop):
-                total += self.trips(statement) * (self.of(statement.body) / self.scheduler.speedup(statement))
-            elif statement.body:
-                total += (GUESSED_TRIPS if isinstance(statement, ir.While) else 1) * self.of(statement.body)
-            elif isinstance(statement, ir.Call) and isinstance(statement.target, ir.Deferred):
-                total += _as_float(self.estimate(statement.operands[0]))
-        return total
-
-    def trips(self, loop: ir.Loop) -> Value | float:
-        return _as_float(self.estimate(loop.extent))
-
-
-def _as_float(count: Value) -> Value | float:
-    return float(count.attr) if count.op == "const" else convert(count, FLOAT64)
-
-
-def _as_count(amount: Value | float) -> Value:
-    return convert(amount, INT64) if isinstance(amount, Value) else const(min(amount, 2**62))
-
-
 class _Scheduler(Rewriter):
     def __init__(self, function: Function, target: Target) -> None:
         super().__init__()
         self.plan, self.target = LanePlan(function.body, target), target
         self.may_use_threads, self.is_in_lanes, self.is_repeated = True, False, False
         self.versions: dict[ir.Loop, Versions] = {}
-
-    def speedup(self, loop: ir.Loop) -> float:
-        return self.plan.speedup[loop] if loop in self.plan.lanes else 1.0
 
     def value(self, value: Value) -> None:
         if value.op == "typical":
@@ -138,15 +85,15 @@ class _Scheduler(Rewriter):
         """`None` if the loop is never worth threads, or if loops inside it are the better place."""
         if any(isinstance(x, ir.Call) and x.ordered for x in ir.walk(loop.body)):
             return None
-        work = _Work(self, loop)
-        cycles = work.trips(loop) * (work.of(loop.body) / self.speedup(loop))
+        work = Work(loop, self.plan, self.get)
+        cycles = work.trips(loop) * (work.of(loop.body) / self.plan.speedup_of(loop))
         if _is_short(loop) and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
             return None
         partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
-        shares = cycles / (CHUNK_CYCLES + 6 * _as_float(partial_bytes))
-        chunks = minimum(_as_count(shares), MOST_CHUNKS)
+        shares = cycles / (CHUNK_CYCLES + 6 * as_float(partial_bytes))
+        chunks = minimum(as_count(shares), MOST_CHUNKS)
         if self.is_repeated:
-            chunks = maximum(chunks, minimum(_as_count(2.5 * shares), 2))
+            chunks = maximum(chunks, minimum(as_count(_GAIN_OF_STAYING_AWAKE * shares), 2))
         if loop.reduces:
             chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
         return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)
@@ -193,8 +140,8 @@ class _Scheduler(Rewriter):
         elements = sum((self.buffers[buffer].shape[0] for buffer in loop.reduces), const(0))
         length = const(block)
         if elements.known is None or elements.known > SUM_BLOCK // 4:
-            cycles = _Work(self, loop).of(loop.body) / self.speedup(loop) * block
-            length *= maximum(_as_count(2 * _as_float(elements) / (cycles + 1)), 1)
+            cycles = Work(loop, self.plan, self.get).of(loop.body) / self.plan.speedup_of(loop) * block
+            length *= maximum(as_count(2 * as_float(elements) / (cycles + 1)), 1)
         if at_most(count) <= (length.known or 0):
             return self._run(loop, start, count)
         order = Order.BACKWARD if loop.order is Order.BACKWARD else Order.FORWARD

@@ -8,13 +8,14 @@ from anyshape.core.dtypes import identity
 from . import builder, ir
 from .arithmetic import ceil_divide, maximum, minimum
 from .builder import const, counted
-from .cost import code_size, native_lanes, sum_lanes
+from .cost import code_size
 from .ir import Function, Order, Statement, Value
 from .lanes import Linear, exact_quotient, horizontal, ramp, splat
 from .rewrite import Rewriter
 from .spmd import Lanes, Sums, update
 from .strides import Strides
 from .target import Target
+from .widths import native_lanes, sum_lanes
 
 # A larger body is emitted once, under a mask, rather than once more for the last few iterations.
 _LARGEST_REPEATED_BODY = 400

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from . import ir
-from .cost import GUESSED_SIZE, LanePlan
+from .cost import GUESSED_SIZE
 from .ir import Statement, Value
+from .lane_plan import LanePlan
 from .target import Target
 
 # The sizes at which the cost model is asked, each with the largest item that its answer stands for.
@@ -43,9 +44,10 @@ def versions_of(loop: ir.Loop, target: Target) -> Versions | None:
         return None
     wins: list[tuple[LanePlan, int]] = []
     for size, largest in _TRIALS:
-        if loop not in (plan := LanePlan([loop], target, size)).lanes:
+        if loop in (plan := LanePlan([loop], target, size)).lanes:
+            wins.append((plan, largest * len(sizes)))
+        elif wins or size >= GUESSED_SIZE:
             break
-        wins.append((plan, largest * len(sizes)))
     if not wins:
         return None
     within = LanePlan([replace(loop, lanes=1)], target, max(GUESSED_SIZE, size))

@@ -228,6 +228,10 @@ def test_a_wrong_shape_names_the_routine_and_the_shapes(shapes):
             function(*map(np.ones, shapes))
 
 
+def test_a_large_qdwh_pivots_when_it_must():
+    check("qdwh", ax.jit(ROUTINES["qdwh"][0]), 129, 129, "float32")
+
+
 def test_values_without_vectors():
     compiled = ax.jit(lambda a: (xp.linalg.eigvalsh(a), xp.linalg.svdvals(a[:, ::2])), shapes=["(n, n)"])
     for size in [edge + step for edge in (2 * LARGEST_OWN["svd"], LARGEST_OWN["eigh"]) for step in (0, 1)]:

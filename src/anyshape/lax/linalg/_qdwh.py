@@ -35,6 +35,7 @@ from anyshape.typing import ArrayLike
 from .._control import cond, while_loop
 
 _MOST_ITERATIONS = 10
+_LARGEST_ALWAYS_PIVOTED = 128
 # A Cholesky step factorises a matrix whose condition number is up to 1 + c, so it needs a small c.
 _LARGEST_CHOLESKY_WEIGHT = 100
 
@@ -107,24 +108,38 @@ def _start(r: Array) -> _Iterate:
     return _Iterate(x, floor, xp.zeros((), np.int32), xp.zeros((), bool))
 
 
-def _pivoted_qr(a: Array) -> tuple[Array, Array, Array]:
-    """Rounding turns the range of a tall matrix by eps times its condition number, and no later step turns it
+def _reduced(a: Array, pivoting: bool) -> tuple[Array, Array, _Iterate]:
+    """`q`, the place of each column of `a` in `r`, and the start that `r` gives.
+
+    Rounding turns the range of a tall matrix by eps times its condition number, and no later step turns it
     back. So that range is found in double precision.
     """
-    precise = a.dtype if a.shape[0] == a.shape[1] else np.promote_types(a.dtype, np.float64)
-    q, r, order = qr(a.astype(precise), pivoting=True)
-    return q.astype(a.dtype), r.astype(a.dtype), order
+    rows, size = a.shape
+    precise = a.dtype if rows == size else np.promote_types(a.dtype, np.float64)
+    q, r, *order = qr(a.astype(precise), pivoting=pivoting)
+    places = xp.argsort(order[0]) if pivoting else xp.arange(size)
+    return block(q, rows, size).astype(a.dtype), places, _start(block(r, size, size).astype(a.dtype))
+
+
+def _well_reduced(a: Array) -> tuple[Array, Array, _Iterate]:
+    """Only a matrix that is nearly singular needs the pivots, which are slow in a large one."""
+    size, eps = a.shape[1], float(np.finfo(a.dtype).eps)
+    if not (isinstance(size, int) and size > _LARGEST_ALWAYS_PIVOTED):
+        return _reduced(a, pivoting=True)
+    plain = _reduced(a, pivoting=False)
+    result: tuple[Array, Array, _Iterate] = cond(
+        plain[2].floor > 10 * eps, lambda: plain, lambda: _reduced(a, True)
+    )
+    return result
 
 
 def _decompose(a: Array, limit: int) -> Polar:
     a, unit = normalized(a)
-    q, r, order = _pivoted_qr(a)
-    size = a.shape[1]
-    start = _start(block(r, size, size))
+    q, places, start = _well_reduced(a)
     x, _, iterations, converged = while_loop(lambda s: ~s.converged & (s.iterations < limit), _step, start)
     # One Newton-Schulz step makes the columns orthonormal to rounding.
     x = 1.5 * x - 0.5 * (x @ (adjoint(x) @ x))
-    u = block(q, a.shape[0], size) @ take_columns(x, xp.argsort(order))
+    u = q @ take_columns(x, places)
     is_finite = unit > 0
     return (
         xp.where(is_finite, u, np.nan),

@@ -64,7 +64,7 @@ def test_keys_give_the_same_bits():
 
 
 def test_an_eager_call_compiles_once_for_all_shapes():
-    f = lambda x: xp.sum(x[1:] * 2, 0)
+    f = lambda x: xp.argsort(xp.sum(x[1:] * 2, 0))
     f(put(normal(9, 4)))
     with mock.patch.object(compiler, "GpuExecutable", side_effect=AssertionError):
         np.testing.assert_allclose(f(put(normal(30, 7))), f(normal(30, 7)))

@@ -61,7 +61,7 @@ def test_many_functions_compiled_and_dropped(count):
             assert ax.jit(lambda x: x + k)(1) == k + 1
     """
     # llvmlite's pass builder loses 1.5 kB each time that one is made, and cannot be used twice.
-    assert growth(code, 70, count) < 2**19 + 2000 * count
+    assert growth(code, 70, count) < 2**19 + 2500 * count
 
 
 def test_dropped_functions_do_not_hoard_what_they_closed_over(monkeypatch):

@@ -2,13 +2,19 @@ PYTHON ?= python3
 GPU ?= cuda
 BIN = .venv/bin
 
-.PHONY: demo test integration test-gpu-emulated test-gpu benchmark-gpu fuzz soak docs lint
+.PHONY: demo test thorough integration test-gpu-emulated test-gpu benchmark-gpu fuzz soak docs lint
 
 demo: .venv/examples
 	$(BIN)/python examples/char_rnn.py
 
+# The tests already fill every core, and BLAS's threads would spin against them.
+test thorough fuzz test-gpu-emulated: export OPENBLAS_NUM_THREADS = 1
+
 test: .venv/test
 	$(BIN)/python -m pytest -q -n auto
+
+thorough: .venv/test
+	$(BIN)/python -m pytest -q -n auto -m thorough
 
 # PyTorch, Dask, MPI and the like, in an environment of their own.
 integration: .venv-integration/ready

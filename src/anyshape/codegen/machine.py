@@ -12,6 +12,14 @@ import llvmlite.binding as llvm
 from anyshape import config
 from anyshape.loops import Target
 
+# Our value of each, and LLVM's own.
+_OPTIONS = {
+    # The schedulers would pull apart the chains that the vectoriser has interleaved to hide latency.
+    "enable-misched": (0, 1),
+    "disable-post-ra": (1, 0),
+    # Strength reduction would spend a fifth of the compile time on long expressions of sizes.
+    "scalar-evolution-huge-expr-threshold": (8, 4096),
+}
 _options_lock = threading.Lock()
 
 
@@ -60,30 +68,27 @@ def _optimized(text: str, machine: Any, target: Target) -> Any:
 
 
 @contextlib.contextmanager
-def _in_written_order() -> Iterator[None]:
-    """LLVM's schedulers would pull apart the chains that the vectoriser has interleaved to hide latency.
-
-    Its options belong to the whole process, so they are put back for the other users of llvmlite.
-    """
+def _our_options() -> Iterator[None]:
+    """LLVM's options belong to the whole process, so they are put back for the other users of llvmlite."""
     with _options_lock:
-        for option in ("-enable-misched=0", "-disable-post-ra=1"):
-            llvm.set_option("anyshape", option)
+        for name, (ours, _) in _OPTIONS.items():
+            llvm.set_option("anyshape", f"-{name}={ours}")
         try:
             yield
         finally:
-            for option in ("-enable-misched=1", "-disable-post-ra=0"):
-                llvm.set_option("anyshape", option)
+            for name, (_, usual) in _OPTIONS.items():
+                llvm.set_option("anyshape", f"-{name}={usual}")
 
 
 def object_code(text: str, target: Target, level: int = 2) -> bytes:
     machine = target_machine(target, level)
-    with _in_written_order():
+    with _our_options():
         code: bytes = machine.emit_object(_optimized(text, machine, target))
     return code
 
 
 def assembly(text: str, target: Target) -> str:
     machine = target_machine(target)
-    with _in_written_order():
+    with _our_options():
         code: str = machine.emit_assembly(_optimized(text, machine, target))
     return code

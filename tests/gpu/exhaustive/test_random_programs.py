@@ -1,16 +1,20 @@
 """The random programs that try the CPU's compiler, on the device."""
 
+from unittest import mock
+
 import pytest
 from fuzz.trial import seeded_trial
 
+from anyshape.runtime.gpu import host
+
 from ..everywhere import compiled_code_runs_on_the_device  # noqa: F401
-from ..support import launched, preferring
+from ..support import preferring
 
 PREFERENCES = [None, "thread", "block", "large block", "thread"]
 
 
 @pytest.mark.parametrize("seed", range(96))
 def test_the_device_agrees_with_the_evaluator(seed):
-    with launched() as kernels:
+    with mock.patch.object(host, "run", wraps=host.run) as on_device:
         seeded_trial(seed).check(preferring(PREFERENCES[seed % len(PREFERENCES)]))
-    assert kernels
+    assert on_device.called

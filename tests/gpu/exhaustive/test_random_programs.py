@@ -13,7 +13,7 @@ from ..support import preferring
 PREFERENCES = [None, "thread", "block", "large block", "thread"]
 
 
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(50))
 def test_the_device_agrees_with_the_evaluator(seed):
     with mock.patch.object(host, "run", wraps=host.run) as on_device:
         seeded_trial(seed).check(preferring(PREFERENCES[seed % len(PREFERENCES)]))

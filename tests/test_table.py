@@ -198,8 +198,9 @@ def test_law_under_mask(row):
         assert_same(got, want, row.rtol, f"at {sizes}")
 
 
-@rows_for_the_law(2)
-def test_law_under_vmap_over_ragged(row):
+def over_ragged(row, calls):
+    """The row mapped over a batch of `calls`, with its gradient, and that batch."""
+
     def batch(arg, items):
         larger = arg.shape({name: size + 1 for name, size in CAPACITY.items()})
         axes = [axis for axis, size in enumerate(arg.shape(CAPACITY)) if size != larger[axis]]
@@ -209,9 +210,16 @@ def test_law_under_vmap_over_ragged(row):
         results = results_of(row)(*args)
         return results, score(results)
 
+    return with_gradient(ax.vmap(with_score), row.smooth, lambda out: xp.sum(out[1])), list(
+        map(batch, row.args, zip(*calls))
+    )
+
+
+@rows_for_the_law(2)
+def test_law_under_vmap_over_ragged(row):
     calls = [row.draw(sizes) for sizes in row.trial_sizes()]
-    compiled = ax.jit(with_gradient(ax.vmap(with_score), row.smooth, lambda out: xp.sum(out[1])))
-    (results, _), gradient = compiled(*map(batch, row.args, zip(*calls)))
+    f, batches = over_ragged(row, calls)
+    (results, _), gradient = ax.jit(f)(*batches)
     for item, args in enumerate(calls):
         assert_same([y[item] for y in (*results, *gradient)], plain(row, args), row.rtol, f"in item {item}")
 

@@ -1,11 +1,8 @@
 """The whole table of operations on the device, against the CPU."""
 
 import test_table as on_cpu
-from table.checks import assert_same, results_of, score, with_gradient
+from table.checks import assert_same, results_of, with_gradient
 from table.row import CAPACITY
-
-import anyshape as ax
-import anyshape.numpy as xp
 
 from ..support import assert_agrees, put
 
@@ -25,15 +22,5 @@ def test_at_fixed_sizes(row, assembled):
 
 @rows(on_cpu.takes_any_size)
 def test_over_ragged(row):
-    def batch(arg, items):
-        larger = arg.shape({name: size + 1 for name, size in CAPACITY.items()})
-        axes = [axis for axis, size in enumerate(arg.shape(CAPACITY)) if size != larger[axis]]
-        return ax.ragged(items, axes) if axes else xp.stack(items)
-
-    def with_score(*args):
-        results = results_of(row)(*args)
-        return results, score(results)
-
-    f = with_gradient(ax.vmap(with_score), row.smooth, lambda out: xp.sum(out[1]))
-    args = list(map(batch, row.args, zip(*map(row.draw, row.trial_sizes()))))
-    assert_agrees(f, args, strategies=["thread", "block"], rtol=row.rtol)
+    f, batches = on_cpu.over_ragged(row, list(map(row.draw, row.trial_sizes())))
+    assert_agrees(f, batches, strategies=["thread", "block"], rtol=row.rtol)

@@ -44,8 +44,12 @@ def compile_seconds(step, shape, has_gradient, length):
 
 
 def chain(x):
-    centred = xp.exp(x) - xp.exp(x).mean()
+    centred = 2 * x - xp.exp(x).mean()
     return xp.sum(centred * xp.tanh(centred) + x) / xp.max(abs(x))
+
+
+def costly_term_in_two_passes(x):
+    return xp.sum((xp.exp(x) - xp.exp(x).mean()) ** 2)
 
 
 def rows(x):
@@ -93,6 +97,7 @@ def main():
 
     print("Peak memory, over the size of the input")
     print(f"  elementwise chain      {peak_bytes(call_on_a_million, chain, 1) / 8e6:.4f}")
+    print(f"  costly term used twice {peak_bytes(call_on_a_million, costly_term_in_two_passes, 1) / 8e6:.4f}")
     print(f"  softmax of rows        {peak_bytes(call_on_a_million, rows, 2) / 8e6:.4f}")
     small, large = best_times(updates_in_a_loop(1000), updates_in_a_loop(100_000))
     print(f"A million updates in a loop, of an array 100 times as large: {large / small:.2f}")

@@ -95,7 +95,7 @@ def test_floating_point_errors_give_no_warning():
         (lambda: xp.zeros(1, device="tpu"), ValueError, "no platform"),
         (lambda: xp.arange(2).at[0].add(0.5), TypeError, "would lose part of its values"),
         (lambda: xp.bincount([-1]), ValueError, "negative"),
-        (lambda: xp.sum(ax.ragged([np.ones(1)])), TypeError, "vmap"),
+        (lambda: xp.cumsum(ax.ragged([np.ones(1)])), TypeError, "vmap"),
     ],
 )
 def test_an_error_names_the_operation(call, error, message):

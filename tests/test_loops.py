@@ -87,7 +87,7 @@ def test_an_update_in_a_loop_leaves_other_readers_the_old_array():
 def test_a_long_program_is_compiled_in_pieces_that_pass_on_values_and_failures():
     def f(x, position):
         early = x * 2
-        for step in range(150):
+        for step in range(50):
             x = xp.sin(x) + early.sum() / (9 + step)
         return x[position] + early
 

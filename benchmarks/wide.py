@@ -65,7 +65,10 @@ def time_numpy(row, args):
     from anyshape import tree
 
     own = lambda y: np.array(y, order="C") if any(np.may_share_memory(x, y) for x in args) else y
-    return best_times(lambda: tree.map(own, row.reference(*args)), budget=0.02)[0]
+    try:
+        return best_times(lambda: tree.map(own, row.reference(*args)), budget=0.02)[0]
+    except ValueError:  # NumPy has limits of its own, such as 64 arrays to choose from.
+        return np.inf
 
 
 def serve():

@@ -18,6 +18,7 @@ from .numbers import computed, is_computable
 
 _ACCESS, _SCATTERED_ACCESS, _BARRIER, _TEAM_REDUCTION = 3, 12, 12, 100
 LAUNCH_COST = 2000
+GUESSED_SIZE = 100
 _THREADS_AT_ONCE = 32_768
 
 

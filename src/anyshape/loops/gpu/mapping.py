@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from .. import builder, ir
 from ..builder import counted
 from ..ir import Function, Order, Value
-from .cost import Cost
+from .cost import GUESSED_SIZE, Cost
 from .ir import Level, level_test
 from .nests import emit_iteration, is_parallel, iteration_count, nest_of
 from .sums import SumBlocker
-
-_GUESSED_SIZE = 100
 
 
 class _Mapper(SumBlocker):
     def __init__(self, function: Function, threads: int) -> None:
         super().__init__()
-        self.cost, self.threads, self.level = Cost(function.body, {}, _GUESSED_SIZE), threads, Level.TEAM
+        self.cost, self.threads, self.level = Cost(function.body, {}, GUESSED_SIZE), threads, Level.TEAM
 
     @contextlib.contextmanager
     def _in_thread(self) -> Iterator[None]:

@@ -9,11 +9,9 @@ from typing import Any, TypeAlias
 
 from .. import ir
 from ..ir import Buffer, Statement, Value
-from .cost import BY_HOST, LARGE_TEAM, SMALL_TEAM, Cost, Strategy
+from .cost import BY_HOST, GUESSED_SIZE, LARGE_TEAM, SMALL_TEAM, Cost, Strategy
 from .kernel import Work
 from .outline import Outside
-
-_GUESSED_SIZE = 100
 
 
 @dataclass(eq=False)
@@ -53,7 +51,7 @@ class Launch:
 
     @functools.cached_property
     def strategies(self) -> list[Strategy]:
-        cost = Cost(self.block, {}, _GUESSED_SIZE)
+        cost = Cost(self.block, {}, GUESSED_SIZE)
         time = lambda strategy: sum(cost.together(x, strategy.threads) for x in self.block)
         return sorted([SMALL_TEAM, LARGE_TEAM], key=time)
 
@@ -89,7 +87,7 @@ class Choice:
         key = tuple(map(_rounded, numbers))
         if key not in self._ranked:
             (loop,) = self.launch.block
-            costs = Cost([loop], dict(zip(self.inputs, key)), _GUESSED_SIZE).options(loop)
+            costs = Cost([loop], dict(zip(self.inputs, key)), GUESSED_SIZE).options(loop)
             possible = [strategy for strategy in costs if strategy != BY_HOST or self.by_host]
             self._ranked[key] = sorted(possible, key=costs.__getitem__)
         return self._ranked[key]

@@ -48,6 +48,11 @@ ENDLESS = {
         1,
         10**15,
     ),
+    "updates of a short array": (
+        lambda n: lax.fori_loop(0, n, lambda i, x: x.at[i & 511].add(1, mode="clip"), xp.ones(512)),
+        1,
+        10**15,
+    ),
     "one item of many": (ax.vmap(until_negative), -np.ones(100_000), np.arange(100_000.0) - 99_999),
     "every item": (ax.vmap(until_negative), -np.ones(100_000), np.ones(100_000)),
     "threads in a loop": (lambda n: lax.fori_loop(0, n, lambda i, x: xp.sin(x), xp.ones(10**5)), 1, 10**15),

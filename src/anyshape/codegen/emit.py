@@ -28,6 +28,7 @@ class Module:
     sites: list[Any] = field(default_factory=list)
     slots: dict[Buffer, int] = field(default_factory=dict)
     tables: dict[bytes, str] = field(default_factory=dict)
+    unnamed: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -50,10 +51,19 @@ class FunctionEmitter(Accesses):
         super().__init__()
         self.module, self.current, self.on_failure = module, "entry", "leave"
 
-    def finish(self, name: str, params: Sequence[str], result: str = "0") -> None:
-        header = f"define i64 @{name}({', '.join(f'i64 {param}' for param in params)}) {_ATTRIBUTES} {{"
+    def finish(self, params: Sequence[str], name: str = "", result: str = "0") -> str:
+        """Add the function to the module, and return its name. Equal ones that need no name are one."""
+        header = f"({', '.join(f'i64 {param}' for param in params)}) {_ATTRIBUTES} {{"
         ending = ["br label %leave", "leave:", f"ret i64 {result}", "}"]
-        self.module.definitions.append("\n".join([header, "entry:", *self.prologue, *self.lines, *ending]))
+        text, unnamed = (
+            "\n".join([header, "entry:", *self.prologue, *self.lines, *ending]),
+            self.module.unnamed,
+        )
+        if not name and text in unnamed:
+            return unnamed[text]
+        name = name or unnamed.setdefault(text, f"part{len(unnamed)}")
+        self.module.definitions.append(f"define i64 @{name}{text}")
+        return name
 
     def block(self, statements: Sequence[Statement]) -> None:
         for statement in statements:
@@ -171,9 +181,11 @@ class FunctionEmitter(Accesses):
         self.start(passed, f"br label %{self.on_failure}")
 
     def poll(self, poll: ir.Poll) -> None:
-        place, count = self._word_pointer("%workspace", abi.FUEL), self.name(poll.count)
-        spent = self.emit(f"mul i64 {self.operation('max', INT64, 1, count, '0')}, {poll.cycles}")
-        left = self.emit(f"sub i64 {self.emit(f'load i64, ptr {place}')}, {spent}")
+        place = self._word_pointer("%workspace", abi.FUEL)
+        left = self.emit(f"sub i64 {self.emit(f'load i64, ptr {place}')}, {poll.cycles}")
+        for extent, cycles in poll.per_trip.items():
+            trips = self.operation("max", INT64, 1, self.name(extent), "0")
+            left = self.emit(f"sub i64 {left}, {self.emit(f'mul i64 {trips}, {cycles}')}")
         self.lines.append(f"store i64 {left}, ptr {place}")
         if poll.looks:
             has_fuel, passed, empty = (

@@ -14,6 +14,7 @@ from anyshape.loops.ir import Buffer, Order, Space, Statement, Value
 from anyshape.loops.memory import MemoryPlan
 
 from . import abi
+from .addresses import AddressingEmitter
 from .emit import FunctionEmitter, Module
 from .text import type_name
 
@@ -21,7 +22,7 @@ _LONGEST_BLOCK, _PIECE = 4000, 700  # In statements, nested ones included.
 
 
 def _used_in(block: Sequence[Statement]) -> dict[Any, None]:
-    return dict.fromkeys(x for inner in ir.walk(block) for x in (*inner.operands, *ir.buffers_of(inner)))
+    return dict.fromkeys(x for inner in ir.walk(block) for x in (*inner.operands, *inner.buffers))
 
 
 def _pieces(block: Sequence[Statement], lengths: Sequence[int]) -> Iterator[list[Statement]]:
@@ -55,19 +56,15 @@ class _Parcel:
                 emitter.names[x] = emitter.emit(f"load {type_}, {place}")
 
 
-class _Emitter(FunctionEmitter):
-    def __init__(self, module: Module, name: str) -> None:
-        super().__init__(module)
-        self.function_name = name
-
+class _Emitter(AddressingEmitter):
     def loop(self, loop: ir.Loop) -> None:
         if loop.order is not Order.THREADS:
             return super().loop(loop)
         task, parcel, _ = self._callee(loop.body, [])
         task.names[loop.index] = "%number"
         task.block(loop.body)
-        task.finish(task.function_name, ["%parcel", "%workspace", "%number"])
-        address = f"ptrtoint (ptr @{task.function_name} to i64)"
+        name = task.finish(["%parcel", "%workspace", "%number"])
+        address = f"ptrtoint (ptr @{name} to i64)"
         self.runtime("run_tasks", address, parcel.address, self.name(loop.extent))
         self.leave_on_failure()
 
@@ -85,16 +82,13 @@ class _Emitter(FunctionEmitter):
 
     def _length(self, statement: Statement) -> int:
         is_elsewhere = isinstance(statement, ir.Loop) and statement.order is Order.THREADS
-        inner = 0 if is_elsewhere else sum(map(self._length, statement.body))
+        inner = 0 if is_elsewhere or not statement.body else sum(map(self._length, statement.body))
         return 1 + (inner if inner <= _LONGEST_BLOCK else inner // _PIECE)
 
     def _callee(self, block: Sequence[Statement], results: Sequence[Any]) -> tuple[_Emitter, _Parcel, str]:
         """A function that has all that `block` needs from this one, with their parcel and its name there."""
         arguments = [x for x in _used_in(block) if x in self.names]
-        callee, parcel = (
-            _Emitter(self.module, self.fresh(f"{self.function_name}.")),
-            _Parcel(self, [*arguments, *results]),
-        )
+        callee, parcel = _Emitter(self.module), _Parcel(self, [*arguments, *results])
         memory = callee.emit("inttoptr i64 %parcel to ptr")
         parcel.move(self, parcel.memory, arguments, stores=True)
         parcel.move(callee, memory, arguments, stores=False)
@@ -117,18 +111,18 @@ class _Emitter(FunctionEmitter):
         callee.block(piece)
         parcel.move(callee, memory, results, stores=True)
         callee.lines.append(f"store i64 1, ptr {memory}")
-        callee.finish(callee.function_name, ["%parcel", "%workspace"])
+        name = callee.finish(["%parcel", "%workspace"])
         self.lines.append(f"store i64 0, ptr {parcel.memory}")
-        self.emit(f"call i64 @{callee.function_name}(i64 {parcel.address}, i64 %workspace)")
+        self.emit(f"call i64 @{name}(i64 {parcel.address}, i64 %workspace)")
         self.leave_unless(self.emit(f"icmp ne i64 {self.word(parcel.address, 0)}, 0"))
         parcel.move(self, parcel.memory, results, stores=False)
 
 
 def emit_module(function: ir.Function) -> Module:
     module = Module(slots=MemoryPlan(function.body).slots)
-    main = _Emitter(module, "main")
+    main = _Emitter(module)
     sizes = main.word("%arguments", 0)
     main.names.update({size: main.word(sizes, position) for position, size in enumerate(function.sizes)})
     main.block(function.body)
-    main.finish("main", ["%arguments", "%workspace"])
+    main.finish(["%arguments", "%workspace"], "main")
     return module

@@ -17,8 +17,8 @@ _OPTIONS = {
     # The schedulers would pull apart the chains that the vectoriser has interleaved to hide latency.
     "enable-misched": (0, 1),
     "disable-post-ra": (1, 0),
-    # Strength reduction would spend a fifth of the compile time on long expressions of sizes.
-    "scalar-evolution-huge-expr-threshold": (8, 4096),
+    # `addresses` does this work.
+    "disable-lsr": (1, 0),
 }
 _options_lock = threading.Lock()
 

@@ -134,7 +134,7 @@ def system_module(parts: Sequence[Callable[..., Word | None]]) -> Module:
         emitter = _SystemEmitter(module)
         emitter.names = {param: f"%p{position}" for position, param in enumerate(params)}
         emitter.block(body)
-        emitter.finish(name, [emitter.names[param] for param in params], emitter.name(returned))
+        emitter.finish([emitter.names[param] for param in params], name, emitter.name(returned))
     for name in functions:
         module.imports.pop(name, None)
     return module

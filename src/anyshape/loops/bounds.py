@@ -3,14 +3,21 @@
 import math
 
 from anyshape.core import Failure
+from anyshape.core.dtypes import UINT64
 
 from . import builder, ir
+from .arithmetic import convert, maximum
 from .builder import const, counted
-from .ir import Function, Space
-from .lanes import any_lane, horizontal, only_active, ramp, splat
+from .ir import Function, Space, Value
+from .lanes import any_lane, only_active, ramp, splat
 from .rewrite import Rewriter
 
-_OUT_OF_BOUNDS = Failure(AssertionError, "Generated code reached element {0} of a buffer of {1}.", "anyshape")
+OUT_OF_BOUNDS = Failure(AssertionError, "An access from element {0} left a buffer of {1}.", "anyshape")
+
+
+def _unsigned(position: Value) -> Value:
+    """A negative position becomes a huge one."""
+    return convert(position, UINT64)
 
 
 class _Checker(Rewriter):
@@ -23,16 +30,16 @@ class _Checker(Rewriter):
                 builder.store(buffer, (position,), poison)
 
     def _check(self, access: ir.Load | ir.Store, lanes: int) -> None:
-        size, start, mask = (
-            self.buffers[access.buffer].shape[0],
-            self.get(access.index[0]),
-            self.get_optional(access.mask),
-        )
-        positions = splat(start, lanes) + (
-            ramp(lanes) if access.offsets is None else self.get(access.offsets)
-        )
-        outside = only_active((positions < 0) | (positions >= splat(size, lanes)), mask, False)
-        builder.check(~any_lane(outside), _OUT_OF_BOUNDS, [horizontal("max", positions), size])
+        size, start = self.buffers[access.buffer].shape[0], self.get(access.index[0])
+        if access.offsets is None and access.mask is None:
+            holds = _unsigned(start) < _unsigned(maximum(size - (lanes - 1), 0))
+        else:
+            positions = splat(start, lanes) + (
+                ramp(lanes) if access.offsets is None else self.get(access.offsets)
+            )
+            outside = _unsigned(positions) >= splat(_unsigned(size), lanes)
+            holds = ~any_lane(only_active(outside, self.get_optional(access.mask), False))
+        builder.check(holds, OUT_OF_BOUNDS, [start, size])
 
     def load(self, load: ir.Load) -> None:
         self._check(load, load.lanes)

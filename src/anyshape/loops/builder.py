@@ -76,13 +76,15 @@ def append(statement: Statement) -> None:
 
 def const(number: Any, dtype: DType = INT64, lanes: int = 1) -> Value:
     """A constant; from a tuple, one whose lanes differ. Integers wrap."""
+    constants = _builder.constants
+    if type(number) is int and (value := constants.get((number, dtype, lanes))) is not None:
+        return value
     if isinstance(number, tuple):
         number = number if len(set(number)) > 1 else number[0]
         key: Hashable = number
     if not isinstance(number, tuple):
         number = _rounded(number, dtype)
         key = number.hex() if dtype.kind == "f" else number
-    constants = _builder.constants
     if (value := constants.get((key, dtype, lanes))) is None:
         value = constants[key, dtype, lanes] = Value("const", (), dtype, lanes, number)
     return value
@@ -247,5 +249,5 @@ def propagate() -> None:
 def call(target: Any, args: Sequence[Value | ir.Address], ordered: bool = False) -> None:
     statement = ir.Call(target, tuple(args), ordered)
     append(statement)
-    for buffer in ir.buffers_of(statement):
+    for buffer in statement.buffers:
         _forget(buffer)

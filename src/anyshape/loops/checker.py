@@ -49,11 +49,16 @@ def check_function(function: Function) -> None:
     def visit(block: Sequence[Statement], reduced: dict[Buffer, str], has_threads: bool) -> None:
         added: list[Any] = []
         for x in block:
-            buffers = [] if isinstance(x, ir.Alloc) else [*ir.buffers_of(x), *getattr(x, "reduces", ())]
-            expect(all(v.op == "const" or v in scope for v in x.operands), x, "uses a value out of scope")
-            expect(scope.issuperset(buffers), x, "uses a buffer out of scope")
+            is_in_scope = scope.issuperset([v for v in x.operands if v.op != "const"])
+            expect(is_in_scope, x, "uses a value out of scope")
             expect(_is_well_typed(x), x, "is ill-typed")
-            for buffer in reduced.keys() & ir.buffers_of(x):
+            if type(x) is not Value and not isinstance(x, ir.Alloc):
+                expect(
+                    scope.issuperset([*x.buffers, *getattr(x, "reduces", ())]),
+                    x,
+                    "uses a buffer out of scope",
+                )
+            for buffer in filter(reduced.__contains__, x.buffers):
                 expect(getattr(x, "combine", None) == reduced[buffer], x, "does more than update a reduction")
             if isinstance(x, ir.Loop):
                 expect(not (has_threads and x.order is Order.THREADS), x, "nests threads")

@@ -22,5 +22,6 @@ def operation_cost(statement: Statement) -> float:
 
 
 def code_size(block: Sequence[Statement]) -> int:
-    calls = (x for x in ir.walk(block) if isinstance(x, Value) and x.op == "call")
-    return sum(1 for _ in ir.walk(block)) + sum(code_size(call.attr.traced(call).body) for call in calls)
+    statements = ir.walk(block)
+    calls = (x for x in statements if type(x) is Value and x.op == "call")
+    return len(statements) + sum(code_size(call.attr.traced(call).body) for call in calls)

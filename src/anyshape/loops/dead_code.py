@@ -14,8 +14,11 @@ def _needed(function: Function) -> set[Any]:
     parents: dict[Statement, Statement] = {}
     pending: list[Any] = []
     for statement in ir.walk(function.body):
-        parents.update(dict.fromkeys(statement.body, statement))
-        if isinstance(statement, ir.Store | ir.Alloc) and statement.buffer.space is Space.LOCAL:
+        if isinstance(statement, Value):
+            continue
+        if statement.body:
+            parents.update(dict.fromkeys(statement.body, statement))
+        elif isinstance(statement, ir.Store | ir.Alloc) and statement.buffer.space is Space.LOCAL:
             writers.setdefault(statement.buffer, []).append(statement)
         elif isinstance(statement, ir.Alloc) and statement.buffer.space is not Space.RESULT:
             writers[statement.buffer] = [statement]
@@ -32,8 +35,7 @@ def _needed(function: Function) -> set[Any]:
         pending += node.operands
         if node in parents:
             pending.append(parents[node])
-        if type(node) is not Value:
-            pending += ir.buffers_of(node)
+        pending += node.buffers
     return needed
 
 

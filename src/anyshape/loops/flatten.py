@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from anyshape.core.dtypes import FLOAT64, INT64
+from anyshape.core.dtypes import FLOAT64
 
 from . import builder, ir
 from .arithmetic import convert, maximum, select
 from .ir import Buffer, Function, Index, Order, Value
 from .rewrite import Rewriter
-from .strides import Strides
+from .strides import Steps, is_index_arithmetic, times
 from .views import flat_position
 
 TOO_MANY = 2**56
@@ -40,54 +40,6 @@ def flatten(function: Function) -> Function:
     return _Flattener().run(function)
 
 
-_Step = tuple[int, list[int]] | None
-"""A constant times values that the loop does not change, which are listed by `id`.
-
-`None` if it is not that.
-"""
-
-
-def _times(step: _Step, factor: Value) -> _Step:
-    if step is None or not step[0]:
-        return step
-    if factor.op == "mul":
-        return _times(_times(step, factor.args[0]), factor.args[1])
-    return (
-        (step[0] * factor.attr, step[1])
-        if factor.op == "const"
-        else (step[0], sorted([*step[1], id(factor)]))
-    )
-
-
-def _is_index_arithmetic(x: ir.Statement) -> bool:
-    return type(x) is Value and x.op in ("index", "add", "sub", "mul") and x.dtype == INT64
-
-
-class _Steps:
-    """How much sums and products of indices change in one iteration. Any other value counts as constant."""
-
-    def __init__(self, loop: ir.Loop) -> None:
-        self.varying, self.steps = Strides(loop).varying, dict[Value, _Step]({loop.index: (1, [])})
-        for x in ir.walk(loop.body):
-            if isinstance(x, Value) and _is_index_arithmetic(x) and x in self.varying:
-                self.steps[x] = self._step(x.op, *x.args)
-
-    def of(self, value: Value) -> _Step:
-        return self.steps.get(value, (0, []))
-
-    def _step(self, op: str, x: Value, y: Value) -> _Step:
-        left, right = self.of(x), self.of(y)
-        if left is None or right is None or not (left[0] or right[0]):
-            return left and right
-        if op == "mul":
-            moving, factor = (left, y) if left[0] else (right, x)
-            return None if factor in self.varying else _times(moving, factor)
-        if left[0] and right[0] and left[1] != right[1]:
-            return None
-        total = left[0] + right[0] if op == "add" else left[0] - right[0]
-        return total, (left[1] or right[1]) if total else []
-
-
 def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
     """The loop that `loop` can merge with."""
     *before, inner = loop.body
@@ -96,12 +48,12 @@ def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
     is_free = loop.order is inner.order is Order.PARALLEL and not (loop.lanes or inner.lanes)
     if not is_free or loop.reduces != inner.reduces:
         return None
-    outer_steps, inner_steps = _Steps(loop), _Steps(inner)
+    outer_steps, inner_steps = Steps(loop), Steps(inner)
     # Whatever varies in another way came from an operand that has passed this test.
     for statement in ir.walk(loop.body):
-        for operand in () if _is_index_arithmetic(statement) else statement.operands:
+        for operand in () if is_index_arithmetic(statement) else statement.operands:
             outer = outer_steps.of(operand)
-            if outer is None or outer != _times(inner_steps.of(operand), inner.extent):
+            if outer is None or outer != times(inner_steps.of(operand), inner.extent):
                 return None
     return inner
 

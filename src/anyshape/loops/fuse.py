@@ -32,7 +32,7 @@ class _Group:
                 continue
             self.has_checks |= isinstance(inner, ir.Check | ir.FailedItem)
             self.is_ordered |= isinstance(inner, ir.Attempt) or (isinstance(inner, ir.Call) and inner.ordered)
-            for buffer in ir.buffers_of(inner):
+            for buffer in inner.buffers:
                 self._touch(
                     buffer,
                     _aligned_axes(buffer, inner.index, index)
@@ -56,7 +56,11 @@ class _Group:
         # What follows a check may rely on it to stay in bounds.
         if self.has_checks or (isinstance(first, Value) and first in later.uses):
             return True
-        return (self.is_ordered and (later.has_checks or later.is_ordered)) or bool(self.conflicts(later))
+        if self.is_ordered and (later.has_checks or later.is_ordered):
+            return True
+        return not (
+            later.aligned.keys().isdisjoint(self.written) and self.aligned.keys().isdisjoint(later.written)
+        )
 
     def can_absorb(self, later: _Group) -> bool:
         return (
@@ -71,6 +75,7 @@ class _Group:
         self.uses |= later.uses
         self.written |= later.written
         self.has_checks |= later.has_checks
+        self.is_ordered |= later.is_ordered
         for buffer, axes in later.aligned.items():
             self._touch(buffer, axes)
 
@@ -82,20 +87,21 @@ def _aligned_axes(buffer: Buffer, index: Index, loop_index: Value | None) -> set
 
 def _place(groups: list[_Group], new: _Group) -> None:
     """Merge `new` into an earlier loop, lifting what it needs above that loop; or else append it."""
-    needed: list[_Group] = []
-    loops_seen = 0
+    needed: dict[_Group, None] = {}
+    lifted, loops_seen = _Group(Statement()), 0
     for position in range(len(groups) - 1, -1, -1):
         group = groups[position]
-        is_needed = any(map(group.must_precede, needed))
+        is_needed = group.must_precede(lifted)
         if not is_needed and group.can_absorb(new):
             group.absorb(new)
             groups[position:] = [
-                *needed[::-1],
+                *reversed(needed),
                 *(other for other in groups[position:] if other not in needed),
             ]
             return
         if is_needed or group.must_precede(new):
-            needed.append(group)
+            needed[group] = None
+            lifted.absorb(group)
         loops_seen += bool(group.members[0].body)
         if loops_seen > _WINDOW or len(groups) - position > 8 * _WINDOW:
             break

@@ -6,7 +6,7 @@ A variable is a buffer with no axes. Until the vectoriser has run, every value h
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
@@ -19,14 +19,18 @@ _Binary: TypeAlias = "Callable[[Value, Any], Value]"
 class Statement:
     __slots__ = ()
     kind: ClassVar[str]
+    if TYPE_CHECKING:
 
-    @property
-    def operands(self) -> Sequence[Value]:
-        return ()
+        @property
+        def operands(self) -> Sequence[Value]: ...
+        @property
+        def body(self) -> Sequence[Statement]: ...
+        @property
+        def buffers(self) -> Sequence[Buffer]:
+            """The buffers that the statement itself names."""
 
-    @property
-    def body(self) -> Sequence[Statement]:
-        return ()
+    else:  # Every pass reads these of every statement, and a property would cost a call.
+        operands = body = buffers = ()
 
 
 class Value(Statement):
@@ -123,6 +127,10 @@ class Load(Value):
         )
         self.buffer, self.index, self.offsets, self.mask = buffer, index, offsets, mask
 
+    @property
+    def buffers(self) -> Sequence[Buffer]:
+        return (self.buffer,)
+
 
 @dataclass(eq=False, slots=True)
 class Store(Statement):
@@ -138,7 +146,11 @@ class Store(Statement):
 
     @property
     def operands(self) -> Sequence[Value]:
-        return (*self.index, self.value, *(x for x in (self.offsets, self.mask) if x is not None))
+        return (*self.index, self.value, *[x for x in (self.offsets, self.mask) if x is not None])
+
+    @property
+    def buffers(self) -> Sequence[Buffer]:
+        return (self.buffer,)
 
 
 @dataclass(eq=False, slots=True)
@@ -151,6 +163,10 @@ class Alloc(Statement):
     @property
     def operands(self) -> Sequence[Value]:
         return self.buffer.shape
+
+    @property
+    def buffers(self) -> Sequence[Buffer]:
+        return (self.buffer,)
 
 
 class Order(enum.Enum):
@@ -202,6 +218,10 @@ class While(_Nested):
     kind = "while_"
     flag: Buffer
 
+    @property
+    def buffers(self) -> Sequence[Buffer]:
+        return (self.flag,)
+
 
 @dataclass(eq=False, slots=True)
 class When(_Nested):
@@ -245,16 +265,19 @@ class Check(Statement):
 
 @dataclass(eq=False, slots=True)
 class Poll(Statement):
-    """Spend `count * cycles` of fuel. With `looks`, if none is left, leave as a check does if interrupted."""
+    """Spend `cycles` of fuel, and more for each trip of some loops, which are given by their extents.
+
+    With `looks`, if none is left, leave as a check does if interrupted.
+    """
 
     kind = "poll"
-    count: Value
     cycles: int
+    per_trip: dict[Value, int]
     looks: bool
 
     @property
     def operands(self) -> Sequence[Value]:
-        return (self.count,)
+        return [*self.per_trip]
 
 
 class FailedItem(Value):
@@ -307,6 +330,10 @@ class Call(Statement):
     def operands(self) -> Sequence[Value]:
         return [x for arg in self.args for x in (arg.index if isinstance(arg, Address) else [arg])]
 
+    @property
+    def buffers(self) -> Sequence[Buffer]:
+        return [arg.buffer for arg in self.args if isinstance(arg, Address)]
+
 
 @dataclass(eq=False, slots=True)
 class Function:
@@ -321,18 +348,11 @@ class Function:
         return show(self)
 
 
-def walk(block: Sequence[Statement]) -> Iterator[Statement]:
+def walk(block: Sequence[Statement]) -> list[Statement]:
     """Every statement, each before those that it holds."""
+    found = []
     for statement in block:
-        yield statement
-        if body := statement.body:
-            yield from walk(body)
-
-
-def buffers_of(statement: Statement) -> Sequence[Buffer]:
-    """The buffers that the statement itself names."""
-    if isinstance(statement, Load | Store | Alloc):
-        return (statement.buffer,)
-    if isinstance(statement, Call):
-        return [arg.buffer for arg in statement.args if isinstance(arg, Address)]
-    return (statement.flag,) if isinstance(statement, While) else ()
+        found.append(statement)
+        if statement.body:
+            found += walk(statement.body)
+    return found

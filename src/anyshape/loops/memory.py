@@ -30,10 +30,7 @@ class MemoryPlan:
 
     def _plan(self, block: Sequence[Statement]) -> None:
         last_use = {
-            b: statement
-            for statement in block
-            for inner in ir.walk([statement])
-            for b in ir.buffers_of(inner)
+            b: statement for statement in block for inner in ir.walk([statement]) for b in inner.buffers
         }
         ending: dict[Statement, list[Buffer]] = {}
         for statement in block:

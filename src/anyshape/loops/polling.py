@@ -4,58 +4,64 @@ Code spends fuel as it works, and asks the runtime for more when it runs out.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import ir
 from .arithmetic import at_most
-from .builder import const
 from .cost import operation_cost
-from .ir import Function, Order, Statement
-from .strides import Strides
+from .ir import Function, Order, Statement, Value
+from .strides import Steps
 
 # In cycles. A loop with less work in all, or in an iteration, has its fuel counted outside it.
 _SHORT_LOOP, _LIGHT_ITERATION = 100_000, 200
 
 
-def _walks_memory(loop: ir.Loop) -> bool:
-    """Such a loop cannot be much longer than an array."""
-    strides = Strides(loop)
-    return any(isinstance(x, ir.Load | ir.Store) and x.index[0] in strides.varying for x in loop.body)
-
-
-def _polled(block: Sequence[Statement], is_repeated: bool) -> tuple[list[Statement], float, bool]:
-    """The block with polls, the cycles that they leave uncounted, and whether it spends without looking."""
-    result: list[Statement] = []
-    cycles, owes = 0.0, False
-    statement: Any
-    for statement in block:
-        is_loop = isinstance(statement, ir.Loop | ir.While)
-        if not (statement.body or is_loop):
-            result.append(statement)
-            cycles += operation_cost(statement)
-            continue
-        if isinstance(statement, ir.When) and statement.condition.op == "one_thread":
-            result.append(statement)
-            cycles += _SHORT_LOOP
-            continue
-        body, each, inner_owes = _polled(statement.body, is_repeated or is_loop)
-        result.append(replace(statement, statements=body))
-        trips = at_most(statement.extent) if isinstance(statement, ir.Loop) else math.inf if is_loop else 1
-        each += 1
-        if not is_loop or (trips * each <= _SHORT_LOOP and not inner_owes):
-            cycles, owes = cycles + trips * each, owes or inner_owes
-        elif inner_owes or each > _LIGHT_ITERATION or not _is_plain(statement):
-            body.append(ir.Poll(const(1), math.ceil(each), looks=True))
-        elif is_repeated:
-            result.append(ir.Poll(statement.extent, math.ceil(each), looks=False))
-            owes = True
-    return result, cycles, owes
+@dataclass
+class _Debt:
+    cycles: float = 0.0
+    per_trip: Counter[Value] = field(default_factory=Counter)
+    is_unbounded: bool = False
+    """Whether some of the work has a run-time length, so that the loop around it must look."""
 
 
 def _is_plain(loop: Statement) -> bool:
-    return isinstance(loop, ir.Loop) and loop.order is not Order.THREADS and _walks_memory(loop)
+    """Whether it walks along an array, and so cannot be much longer than one."""
+    if not isinstance(loop, ir.Loop) or loop.order is Order.THREADS:
+        return False
+    steps = Steps(loop)
+    moves = (steps.of(x.index[0]) for x in loop.body if isinstance(x, ir.Load | ir.Store))
+    return any(step and step[0] for step in moves)
+
+
+def _polled(block: Sequence[Statement], is_repeated: bool) -> tuple[list[Statement], _Debt]:
+    """The block with polls, and the work that they leave uncounted."""
+    result: list[Statement] = []
+    debt = _Debt()
+    statement: Any
+    for statement in block:
+        is_loop = isinstance(statement, ir.Loop | ir.While)
+        is_brief = isinstance(statement, ir.When) and statement.condition.op == "one_thread"
+        if is_brief or not (statement.body or is_loop):
+            result.append(statement)
+            debt.cycles += _SHORT_LOOP if is_brief else operation_cost(statement)
+            continue
+        body, inner = _polled(statement.body, is_repeated or is_loop)
+        result.append(replace(statement, statements=body))
+        trips = at_most(statement.extent) if isinstance(statement, ir.Loop) else math.inf if is_loop else 1
+        each = math.ceil(inner.cycles + 1)
+        if not is_loop or (trips * each <= _SHORT_LOOP and not inner.is_unbounded):
+            body += [ir.Poll(0, inner.per_trip, looks=False)] * bool(inner.per_trip)
+            debt.cycles += trips * each
+            debt.is_unbounded |= inner.is_unbounded
+        elif inner.is_unbounded or each > _LIGHT_ITERATION or not _is_plain(statement):
+            body.append(ir.Poll(each, inner.per_trip, looks=True))
+        elif is_repeated:
+            debt.per_trip[statement.extent] += each
+            debt.is_unbounded = True
+    return result, debt
 
 
 def with_polls(function: Function) -> Function:

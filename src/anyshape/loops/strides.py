@@ -1,5 +1,7 @@
 """How each value changes from one iteration of a loop to the next."""
 
+from anyshape.core.dtypes import INT64
+
 from . import ir
 from .ir import Buffer, Value
 
@@ -34,3 +36,51 @@ class Strides:
             factor = value.args[1].known
             return None if factor is None else left * int(factor)
         return left + right if value.op == "add" else left - right
+
+
+_Step = tuple[int, list[int]] | None
+"""A constant times values that the loop does not change, which are listed by `id`.
+
+`None` if it is not that.
+"""
+
+
+def times(step: _Step, factor: Value) -> _Step:
+    if step is None or not step[0]:
+        return step
+    if factor.op == "mul":
+        return times(times(step, factor.args[0]), factor.args[1])
+    return (
+        (step[0] * factor.attr, step[1])
+        if factor.op == "const"
+        else (step[0], sorted([*step[1], id(factor)]))
+    )
+
+
+def is_index_arithmetic(x: ir.Statement) -> bool:
+    return type(x) is Value and x.op in ("index", "add", "sub", "mul") and x.dtype == INT64
+
+
+class Steps:
+    """How much sums and products of indices change in one iteration. Any other value counts as constant."""
+
+    def __init__(self, loop: ir.Loop) -> None:
+        self.varying, self.steps = Strides(loop).varying, dict[Value, _Step]({loop.index: (1, [])})
+        for x in ir.walk(loop.body):
+            if isinstance(x, Value) and is_index_arithmetic(x) and x in self.varying:
+                self.steps[x] = self._step(x.op, *x.args)
+
+    def of(self, value: Value) -> _Step:
+        return self.steps.get(value, (0, []))
+
+    def _step(self, op: str, x: Value, y: Value) -> _Step:
+        left, right = self.of(x), self.of(y)
+        if left is None or right is None or not (left[0] or right[0]):
+            return left and right
+        if op == "mul":
+            moving, factor = (left, y) if left[0] else (right, x)
+            return None if factor in self.varying else times(moving, factor)
+        if left[0] and right[0] and left[1] != right[1]:
+            return None
+        total = left[0] + right[0] if op == "add" else left[0] - right[0]
+        return total, (left[1] or right[1]) if total else []

@@ -32,9 +32,9 @@ def _statements_for(values: Sequence[Value], loop: ir.Loop) -> list[Statement] |
     needed: set[Statement] = set(values)
     for statement in reversed(loop.body):
         needed.update(statement.operands if statement in needed else ())
-    written = {b for x in ir.walk(loop.body) if not isinstance(x, ir.Load) for b in ir.buffers_of(x)}
+    written = {b for x in ir.walk(loop.body) if not isinstance(x, ir.Load) for b in x.buffers}
     found = [statement for statement in loop.body if statement in needed]
-    return found if written.isdisjoint(b for x in found for b in ir.buffers_of(x)) else None
+    return found if written.isdisjoint(b for x in found for b in x.buffers) else None
 
 
 def versions_of(loop: ir.Loop, target: Target) -> Versions | None:

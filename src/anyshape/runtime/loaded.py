@@ -13,6 +13,7 @@ from anyshape.codegen import abi
 from anyshape.codegen.emit import Module
 from anyshape.codegen.machine import host_target, object_code
 from anyshape.core import Data
+from anyshape.loops.bounds import OUT_OF_BOUNDS
 from anyshape.loops.ir import Native
 
 from . import recycling, threads, workspace
@@ -78,9 +79,8 @@ class Loaded:
             raise context[1].pop(_ERROR, KeyboardInterrupt)
         if site == abi.OUT_OF_MEMORY:
             raise MemoryError(f"Cannot allocate {values[0]:,} bytes for an intermediate array.")
-        if site == abi.DEFERRED_CHECK:
-            raise AssertionError(f"Generated code reached element {values[0]} of a buffer of {values[1]}.")
-        raise self.sites[site].exception(values, item if item >= 0 else None)
+        failure = OUT_OF_BOUNDS if site == abi.DEFERRED_CHECK else self.sites[site]
+        raise failure.exception(values, item if item >= 0 else None)
 
 
 def array_at(address: int, shape: Sequence[int], dtype: Any) -> Data:

@@ -106,14 +106,14 @@ def call_library(name: str, *arrays: Dense, **options: Any) -> None:
 
 
 def written_by(statement: Statement) -> Sequence[Buffer]:
-    return ir.buffers_of(statement) if isinstance(statement, ir.Store | ir.Call) else ()
+    return statement.buffers if isinstance(statement, ir.Store | ir.Call) else ()
 
 
 def outer_accesses(statement: Statement) -> tuple[set[Buffer], set[Buffer]]:
     """Of the buffers from outside a statement, those that it touches and those that it writes."""
     inside = list(ir.walk([statement]))
     own = {x.buffer for x in inside if isinstance(x, ir.Alloc)}
-    touched = {buffer for x in inside for buffer in ir.buffers_of(x)}
+    touched = {buffer for x in inside for buffer in x.buffers}
     return touched - own, {buffer for x in inside for buffer in written_by(x)} - own
 
 

@@ -28,7 +28,7 @@ class Outside(NamedTuple):
                 yield value
 
     def buffers_behind(self, value: Value) -> Sequence[Buffer]:
-        return [self.cells[value]] if value in self.cells else ir.buffers_of(value)
+        return [self.cells[value]] if value in self.cells else value.buffers
 
 
 class _Outliner(Rewriter):
@@ -48,7 +48,7 @@ class _Outliner(Rewriter):
         written = {buffer for x in inside for buffer in written_by(x)}
         reduced = {buffer for x in inside if isinstance(x, ir.Loop) for buffer in x.reduces}
         used = [buffer for value in earlier for buffer in self.outside.buffers_behind(value)]
-        for buffer in dict.fromkeys([*used, *(buffer for x in inside for buffer in ir.buffers_of(x))]):
+        for buffer in dict.fromkeys([*used, *(buffer for x in inside for buffer in x.buffers)]):
             if buffer.data is not None and buffer not in own:
                 self.alloc(ir.Alloc(buffer))
             elif buffer not in own:

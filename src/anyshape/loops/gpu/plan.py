@@ -194,7 +194,7 @@ def _does_nothing(step: Step) -> bool:
 
 def _buffers_used(step: Any) -> set[Buffer]:
     if isinstance(step, Fetch | ir.Call):
-        return {step.buffer} if isinstance(step, Fetch) else set(ir.buffers_of(step))
+        return {step.buffer} if isinstance(step, Fetch) else set(step.buffers)
     launch = step.launch if isinstance(step, Choice) else step
     if not isinstance(launch, Launch | Nested):
         return set()

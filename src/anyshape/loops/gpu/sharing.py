@@ -71,7 +71,7 @@ class Sharing:
 
     def accesses(self, statement: Statement) -> Accesses:
         if statement in self.cooperative:
-            total = self.of(ir.buffers_of(statement), False, False)
+            total = self.of(statement.buffers, False, False)
             for inner in statement.body:
                 total |= self.accesses(inner)
             return total

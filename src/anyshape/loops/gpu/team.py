@@ -102,7 +102,7 @@ class _Team(Rewriter):
                 self.is_together = True
 
     def _cooperate(self, statement: Any) -> None:
-        flag = self.sharing.of(ir.buffers_of(statement), False, False)
+        flag = self.sharing.of(statement.buffers, False, False)
         self._access(flag)
         before, everything = self.pending, self.sharing.accesses(statement)
         if isinstance(statement, ir.Loop):

@@ -198,7 +198,7 @@ class _Host:
         if isinstance(call.target, Library):
             return self._call_library(call.target, iter(call.args))
         assert callable(call.target)
-        copies = {buffer: self.gpu.download(self.memory[buffer]) for buffer in ir.buffers_of(call)}
+        copies = {buffer: self.gpu.download(self.memory[buffer]) for buffer in call.buffers}
         call.target(
             [
                 copies[x.buffer].ctypes.data + self._offset(x) if isinstance(x, ir.Address) else self.get(x)

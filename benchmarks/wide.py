@@ -6,11 +6,13 @@ A row is timed with its sizes at 3, at 101, and large: all together, and each in
 """
 
 import argparse
+import functools
 import importlib
 import itertools
 import json
 import os
 import pkgutil
+import select
 import statistics
 import subprocess
 import sys
@@ -18,10 +20,12 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from timing import best_times
+from timing import seconds
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-MOST_ELEMENTS = 8_000_000
+MOST_ELEMENTS, MOST_WORK = 3_200_000, 200_000_000
+PATIENCE = 20  # Seconds for a compilation and a call.
+SLOW = 0.7
 
 
 def stand_in_jax():
@@ -50,14 +54,24 @@ def arguments(row, sizes, dtype):
     return [x.astype(narrow.get(x.dtype.kind, x.dtype)) for x in row.draw(sizes)]
 
 
-def time_here(row, sizes, dtype, mode):
+def prepared(row, sizes, dtype, mode):
+    """A call of the row, which has been made once."""
     import anyshape as ax
 
     args = [ax.device_put(x) for x in arguments(row, sizes, dtype)]
     floats = [position for position, x in enumerate(args) if x.dtype.kind in "fc"]
     score = lambda *xs: sum((abs(y) ** 2).sum() for y in ax.tree.leaves(row.f(*xs)) if y.dtype.kind in "fc")
     f = row.f if mode == "eager" else ax.jit(row.f if mode == "jit" else ax.grad(score, floats))
-    return best_times(lambda: ax.block_until_ready(f(*args)), budget=0.05)[0]
+    (call := lambda: ax.block_until_ready(f(*args)))()
+    return call
+
+
+def quickly(call, budget=0.02):
+    """The best time of a few calls, or of one that is slow."""
+    times = [seconds(call)]
+    while sum(times) < budget or (len(times) < 3 and sum(times) < 5 * budget):
+        times.append(seconds(call))
+    return min(times)
 
 
 def time_numpy(row, args):
@@ -66,24 +80,61 @@ def time_numpy(row, args):
 
     own = lambda y: np.array(y, order="C") if any(np.may_share_memory(x, y) for x in args) else y
     try:
-        return best_times(lambda: tree.map(own, row.reference(*args)), budget=0.02)[0]
+        return quickly(lambda: tree.map(own, row.reference(*args)))
     except ValueError:  # NumPy has limits of its own, such as 64 arrays to choose from.
         return np.inf
 
 
-def serve():
-    """Time the cases that arrive on standard input, on JAX. A row that JAX cannot run has no time."""
-    stand_in_jax()
+def serve(library):
+    """Prepare each case that arrives on standard input, and time it at each empty line."""
+    if library == "jax":
+        stand_in_jax()
     rows = all_rows()
-    for name, *case in map(json.loads, sys.stdin):
+    for line in sys.stdin:
         try:
-            print(time_here(rows[name], *case), flush=True)
+            if line.strip():
+                name, *case = json.loads(line)
+                call = None
+                call = prepared(rows[name], *case)
+            print(0 if line.strip() else quickly(call), flush=True)
         except Exception:
             print("inf", flush=True)
 
 
+class Server:
+    """A library in a process of its own. A case that it cannot run, or not soon, takes an infinite time."""
+
+    def __init__(self, python, library):
+        self.command, self.process = [python, __file__, "--serve", library], None
+
+    def send(self, line):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.process = self.process or subprocess.Popen(self.command, **pipes)
+        print(line, file=self.process.stdin, flush=True)
+
+    def answer(self):
+        if select.select([self.process.stdout], [], [], PATIENCE)[0] and (
+            line := self.process.stdout.readline()
+        ):
+            return float(line)
+        self.process.kill()
+        self.process = None
+        return np.inf
+
+    def time(self):
+        self.send("")
+        return self.answer()
+
+
+def work(program):
+    """Roughly, the elements that a program makes, with those of a loop counted for each of its runs."""
+    runs = lambda e: e.params.get("count", 1) if isinstance(e.params.get("count"), int) else 1
+    inner = lambda e: runs(e) * sum(map(work, e.params.get("bodies", ())))
+    return sum(inner(e) + sum(var.type.size for var in e.outputs) for e in program.equations)
+
+
 def fits(row, sizes):
-    """Whether no array, intermediate ones included, is too large."""
+    """Whether no array, intermediate ones included, is too large, and no loop too long."""
     import anyshape as ax
 
     shapes = [arg.shape(sizes) for arg in row.args]
@@ -92,7 +143,9 @@ def fits(row, sizes):
     specs = [
         ax.ShapeDtypeStruct(shape, x.dtype) for shape, x in zip(shapes, row.draw(dict.fromkeys(sizes, 3)))
     ]
-    return all(var.type.size <= MOST_ELEMENTS for e in ax.make_ir(row.f)(*specs).walk() for var in e.outputs)
+    program = ax.make_ir(row.f)(*specs)
+    largest = max((var.type.size for e in program.walk() for var in e.outputs), default=0)
+    return largest <= MOST_ELEMENTS and work(program) <= MOST_WORK
 
 
 def trial_sizes(row, scale):
@@ -106,6 +159,33 @@ def trial_sizes(row, scale):
     return trials
 
 
+def compare(servers, row, sizes, dtype, mode):
+    """Our time, and the faster peer with its time. A low ratio is taken again, since noise makes most."""
+    for server in servers.values():  # They compile side by side.
+        server.send(json.dumps([row.name, sizes, dtype, mode]))
+    timers = {name: server.time for name, server in servers.items() if server.answer() == 0}
+    # NumPy has no gradients, and other references are written for clarity rather than speed.
+    if mode != "grad" and row.name.startswith(("numpy.", "pattern.", "scipy.special.")):
+        timers["numpy"] = functools.partial(time_numpy, row, arguments(row, sizes, dtype))
+    times = dict.fromkeys(["ours", "jax", "numpy"], np.inf)
+    for _ in range(3):
+        times |= {name: min(times[name], timer()) for name, timer in timers.items()}
+        peer = min("jax", "numpy", key=times.get)
+        if times[peer] >= SLOW * times["ours"] or times["ours"] > 0.2:
+            break
+        timers = {name: timers[name] for name in ("ours", peer)}
+    return times["ours"], peer, times[peer]
+
+
+def cases(row, options):
+    kinds = {x.dtype.kind for x in row.draw(dict.fromkeys(row.size_names, max(3, row.least)))}
+    has_floats = not kinds.isdisjoint("fc")
+    dtypes = [dtype for dtype in options.dtypes if has_floats or dtype == "float64"]
+    modes = [mode for mode in options.modes if mode != "grad" or (row.smooth and has_floats)]
+    for scale in options.scales if dtypes and modes else ():
+        yield from itertools.product([scale], trial_sizes(row, scale), dtypes, modes)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("words", nargs="*", default=[""], help="only the rows whose names have one of these")
@@ -114,37 +194,26 @@ def main():
     parser.add_argument("--dtypes", nargs="+", default=["float32", "float64"])
     parser.add_argument("--modes", nargs="+", default=["eager", "jit", "grad"])
     options, results = parser.parse_args(), []
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    jax = subprocess.Popen([options.jax, __file__, "--serve"], **pipes)
+    servers = {"ours": Server(sys.executable, "anyshape"), "jax": Server(options.jax, "jax")}
     rows = [row for name, row in all_rows().items() if any(word in name for word in options.words)]
-    for row, scale in itertools.product(
-        [row for row in rows if row.size_names and not row.eager], options.scales
-    ):
-        for sizes, dtype, mode in itertools.product(trial_sizes(row, scale), options.dtypes, options.modes):
-            args = arguments(row, sizes, dtype)
-            has_floats = any(x.dtype.kind in "fc" for x in args)
-            if (mode == "grad" and not (row.smooth and has_floats)) or (
-                dtype == "float32" and not has_floats
-            ):
-                continue
-            ours = time_here(row, sizes, dtype, mode)
-            print(json.dumps([row.name, sizes, dtype, mode]), file=jax.stdin, flush=True)
-            peers = {"jax": float(jax.stdout.readline())}
-            # NumPy has no gradients, and other references are written for clarity rather than speed.
-            if mode != "grad" and row.name.startswith(("numpy.", "pattern.", "scipy.special.")):
-                peers["numpy"] = time_numpy(row, args)
-            peer = min(peers, key=peers.get)
-            if (ratio := peers[peer] / ours) < np.inf:
+    for row in (row for row in rows if row.size_names and not row.eager):
+        for scale, sizes, dtype, mode in cases(row, options):
+            ours, peer, theirs = compare(servers, row, sizes, dtype, mode)
+            if theirs < np.inf:
                 case = f"{row.name} {mode} {dtype} {' '.join(f'{k}={v}' for k, v in sizes.items())}"
-                results.append((ratio, scale, mode, f"{ratio:7.2f}x {peer:5} {ours * 1e3:9.3f} ms  {case}"))
-                print(results[-1][-1], file=sys.stderr, flush=True)
+                line = f"{theirs / ours:7.2f}x {peer:5} {ours * 1e3:9.3f} ms  {case}"
+                results.append((theirs / ours, scale, mode, line))
+                print(line, file=sys.stderr, flush=True)
     print("\n".join(line for *_, line in sorted(results)))
     for group in itertools.product(options.scales, options.modes):
         if ratios := [ratio for ratio, *own, _ in results if tuple(own) == group]:
-            mean, slow = statistics.geometric_mean(ratios), sum(ratio < 0.7 for ratio in ratios)
-            print(f"{' '.join(group):12} geometric mean {mean:.2f}x; {slow} of {len(ratios)} below 0.7x")
+            mean, slow = (
+                statistics.geometric_mean(filter(None, ratios)),
+                sum(ratio < SLOW for ratio in ratios),
+            )
+            print(f"{' '.join(group):12} geometric mean {mean:.2f}x; {slow} of {len(ratios)} below {SLOW}x")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    serve() if sys.argv[1:] == ["--serve"] else main()
+    serve(sys.argv[2]) if sys.argv[1:2] == ["--serve"] else main()

@@ -23,7 +23,7 @@ import numpy as np
 from timing import seconds
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-MOST_ELEMENTS, MOST_WORK = 3_200_000, 200_000_000
+MOST_ELEMENTS, MOST_WORK, MOST_RESULTS = 3_200_000, 200_000_000, 200
 PATIENCE = 20  # Seconds for a compilation and a call.
 SLOW = 0.7
 
@@ -143,9 +143,12 @@ def fits(row, sizes):
     specs = [
         ax.ShapeDtypeStruct(shape, x.dtype) for shape, x in zip(shapes, row.draw(dict.fromkeys(sizes, 3)))
     ]
-    program = ax.make_ir(row.f)(*specs)
+    try:
+        program = ax.make_ir(row.f)(*specs)
+    except MemoryError:  # A constant was too large.
+        return False
     largest = max((var.type.size for e in program.walk() for var in e.outputs), default=0)
-    return largest <= MOST_ELEMENTS and work(program) <= MOST_WORK
+    return largest <= MOST_ELEMENTS and work(program) <= MOST_WORK and len(program.outputs) <= MOST_RESULTS
 
 
 def trial_sizes(row, scale):
@@ -154,8 +157,8 @@ def trial_sizes(row, scale):
         return [dict.fromkeys(names, max(int(scale), row.least))]
     trials = []
     for large in dict.fromkeys([tuple(names), *((name,) for name in names)]):
-        ladder = (dict.fromkeys(names, 3) | dict.fromkeys(large, n) for n in (1_000_003, 30_011, 1009, 101))
-        trials += itertools.islice((sizes for sizes in ladder if fits(row, sizes)), 1)
+        ladder = (dict.fromkeys(names, 3) | dict.fromkeys(large, n) for n in (101, 1009, 30_011, 1_000_003))
+        trials += [*itertools.takewhile(functools.partial(fits, row), ladder)][-1:]
     return trials
 
 

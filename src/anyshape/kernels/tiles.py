@@ -67,6 +67,8 @@ def add_product(view: View, index: object, x: Scalar, y: Scalar) -> None:
     if isinstance(x, Complex) and isinstance(y, Complex):
         view.update(index, Complex(product(x.real, y.real), product(x.real, y.imag)))
         view.update(index, Complex(product(-x.imag, y.imag), product(x.imag, y.real)))
+    elif isinstance(x, Complex):
+        view.update(index, Complex(product(x.real, y), product(x.imag, y)))
     else:
         view.update(index, product(x, y))
 

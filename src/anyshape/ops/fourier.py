@@ -1,4 +1,4 @@
-"""The discrete Fourier transform over the last axes. SciPy computes it, in compiled code too."""
+"""The discrete Fourier transform over the last axes."""
 
 from collections.abc import Sequence
 from typing import Any

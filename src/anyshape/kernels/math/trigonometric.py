@@ -106,6 +106,13 @@ def half_turns(x: Value) -> Angle:
     return Angle(bits_of(rounded), constant(coefficients.PI, x) * rest)
 
 
+def part_of_turn(k: Value, n: Value) -> Angle:
+    """The angle `2 * pi * k / n`, for whole numbers. Its reduction is exact too."""
+    rounded = 4 * k / n + format_of(k).rounder
+    rest = fma(format_of(k).rounder - rounded, n, 4 * k) / (2 * n)
+    return Angle(bits_of(rounded), constant(coefficients.PI, k) * rest)
+
+
 @routine
 def sin(x: Value) -> Value:
     return select(eq(x, 0), x, radians(x).sin().high)

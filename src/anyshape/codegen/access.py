@@ -106,5 +106,5 @@ class Accesses(Instructions):
         else:
             if lanes > 1 and dtype.kind == "f" and store.value.op == "select":
                 # LLVM would make this a masked store, which takes AMD's processors ten times as long.
-                value = f"{type_} {self.emit(f'call {type_} @llvm.arithmetic.fence({value})')}"
+                value = f"{type_} {self.fenced(type_, self.name(store.value))}"
             self.lines.append(f"store {value}, ptr {pointer}, align {dtype.itemsize}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anyshape.core import DType
+from anyshape.loops.arithmetic import KEPT_APART
 from anyshape.loops.ir import Value
 
 _INSTRUCTIONS = {
@@ -97,7 +98,12 @@ class Instructions:
         return "true"
 
     def _select(self, value: Value, type_: str, *args: str) -> str:
-        return self.emit(f"select {', '.join(args)}")
+        chosen = self.emit(f"select {', '.join(args)}")
+        return self.fenced(type_, chosen) if value.attr == KEPT_APART else chosen
+
+    def fenced(self, type_: str, name: str) -> str:
+        """The same floats, which LLVM does not see through."""
+        return self.emit(f"call {type_} @llvm.arithmetic.fence({type_} {name})")
 
     def _bitcast(self, value: Value, type_: str, x: str) -> str:
         return self.emit(f"bitcast {x} to {type_}")

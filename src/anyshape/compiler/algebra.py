@@ -12,6 +12,8 @@ from anyshape.ops import arithmetic, choice, contraction, elementwise, indexing,
 from anyshape.ops.elementwise import Elementwise
 from anyshape.ops.indexmap import broadcast, broadcast_p, reshape, reshape_p, transpose, transpose_p
 
+from .slicing import simpler_slice
+
 if TYPE_CHECKING:
     from .simplify import Simplifier
 
@@ -124,6 +126,7 @@ _RULES: dict[Primitive, Callable[..., Array | None]] = {
     broadcast_p: _broadcast,
     transpose_p: _transpose,
     reshape_p: _reshape,
+    indexmap.slice_p: simpler_slice,
     contraction.dot_p: _dot,
     reduction.reduce_p: _reduce,
 }

@@ -79,7 +79,7 @@ def _broadcast(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape, axe
     return replace(result, streams=0) if adds_elements else result
 
 
-def _transposed_sink(equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+def _transposed_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
     order = equation.params["order"]
     if sink.adds:
         yield (
@@ -98,8 +98,20 @@ def _transpose(
     return None if x is None else x.transposed(order)
 
 
+def _reshaped_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+    (x,), (result,), view = equation.inputs, equation.outputs, sink.view
+    is_sure = x.type.size == result.type.size and scope.is_settled(x.type.shape + result.type.shape)
+    if is_sure and x.type.shape and isinstance(view, Dense) and view.is_contiguous:
+        yield x, Sink(view.reshaped(scope.shape(x.type)), sink.adds)
+
+
+PASSES_SINK[indexmap.reshape_p] = _reshaped_sink
+
+
 @lowers(indexmap.reshape_p)
-def _reshape(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape) -> Tensor:
+def _reshape(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape) -> Tensor | None:
+    if not scope.made_in_place.isdisjoint(equation.variables):
+        return None if x is None else scope.allocate(equation.outputs[0])
     extents, old = scope.shape(equation.outputs[0].type), equation.inputs[0].type.shape
     if isinstance(x, Dense) and x.is_contiguous:
         return x.reshaped(extents)

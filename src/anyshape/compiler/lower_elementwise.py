@@ -85,7 +85,7 @@ def lower_scalar_code(scope: Scope, equation: Equation, *operands: Tensor, **par
     )
 
 
-def _both_into_sink(equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+def _both_into_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
     shape = equation.outputs[0].type.shape
     return ((atom, sink) for atom in equation.inputs if sink.adds and atom.type.shape == shape)
 

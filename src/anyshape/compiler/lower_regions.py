@@ -65,13 +65,20 @@ def _cond(scope: Scope, equation: Equation, position: Tensor, *operands: Any, **
     return targets
 
 
+def _can_carry(sink: Sink, start: Tensor) -> bool:
+    """Whether a loop should work where its result must end up. A small one is better off in registers."""
+    is_own = isinstance(sink.view, Dense) and sink.view.is_whole and not sink.adds
+    return is_own and sink.view.memory_order == start.memory_order and not _is_small(sink.view)
+
+
 class _Runs:
     """The memory of a region that runs its body many times, and the lowering of one run."""
 
     def __init__(self, scope: Scope, equation: Equation, operands: Sequence[Tensor], params: Params) -> None:
         self.scope, self.params, self.body = scope, params, params["bodies"][0]
+        sinks = {taken: scope.sinks.get(equation.outputs[given]) for taken, given in carried_pairs(params)}
         self.operands: list[Any] = [
-            self._operand(operands, k, role) for k, role in enumerate(params["takes"])
+            self._operand(operands, k, role, sinks.get(k)) for k, role in enumerate(params["takes"])
         ]
         carried = {given: self.operands[taken] for taken, given in carried_pairs(params)}
         self.carries: list[View] = list(carried.values())
@@ -90,8 +97,11 @@ class _Runs:
             self.results.append(None if outer_sum else view)
         self.sums = [view for view, role in zip(self.memory, params["gives"]) if role is Role.SHARED]
 
-    def _operand(self, operands: Sequence[Tensor], position: int, role: Role) -> Tensor:
+    def _operand(self, operands: Sequence[Tensor], position: int, role: Role, sink: Sink | None) -> Tensor:
         x = operands[position]
+        if sink and _can_carry(sink, x):
+            sink.write(x)
+            return sink.view
         if role is Role.CARRIED:
             return x if _expendable(self.scope, operands, position) else self.scope.stored_afresh(x)
         return (

@@ -6,12 +6,12 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from anyshape.core import Atom, DType, Equation
+from anyshape.core import ArrayType, Atom, DType, Equation, Primitive, Var
 from anyshape.core.dtypes import BOOL, INT64
 from anyshape.dims import Dim, Shape, is_nonnegative
 from anyshape.loops import Dense, Index, Scalar, Value, View, array, const, fill, loop, parallel, when
 from anyshape.loops.peel import usually_within
-from anyshape.ops import indexing, update
+from anyshape.ops import indexing, indexmap, update
 
 from .lower_arrays import strided
 from .scope import PASSES_SINK, Scope, Sink, lowers
@@ -20,16 +20,32 @@ from .tensors import Lazy, Tensor, as_lazy, combining, copy_of
 _THICKEST_EDGE, _SHORTEST_AXIS_WITH_EDGES = 4, 24
 
 
+class _ScatterInside(Primitive):
+    """A scatter that skips an index past the end. It stands for one whose spare element is cut off."""
+
+    def infer(self, *types: ArrayType, **params: Any) -> ArrayType:
+        return indexing.scatter_p.infer(*types)
+
+    def batch(self, args: Any, batched: Sequence[bool], **params: Any) -> Any:
+        x, updates, *indices = indexmap.with_batch_axis(args, batched)
+        return self.bind(x, updates, indexmap.iota(indices[0].shape), *indices, **params)
+
+
+scatter_inside_p = _ScatterInside("scatter_inside")
+
+
 def _is_addition(equation: Equation) -> bool:
     return bool(equation.params.get("adds") or equation.params.get("combine") == "sum")
 
 
-def _base_into_sink(equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+def _base_into_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
     if _is_addition(equation) or not sink.adds:
         yield equation.inputs[0], sink
 
 
-PASSES_SINK.update(dict.fromkeys([update.update_slice_p, indexing.scatter_p], _base_into_sink))
+PASSES_SINK.update(
+    dict.fromkeys([update.update_slice_p, indexing.scatter_p, scatter_inside_p], _base_into_sink)
+)
 
 
 def _target(
@@ -104,6 +120,22 @@ def _update_slice(
     return result
 
 
+def _window(whole: View, axis: int, start: Value, shape: Sequence[Value]) -> View:
+    shifted = lambda index: (*index[:axis], index[axis] + start, *index[axis + 1 :])
+    return whole.mapped(shape, shifted, whole.memory_order)
+
+
+def _pieces_into_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
+    axis, start = equation.params["axis"], const(0)
+    if not sink.adds and all(scope.is_settled(x.type.shape) for x in equation.inputs):
+        for x in equation.inputs:
+            yield x, Sink(_window(sink.view, axis, start, shape := scope.shape(x.type)))
+            start += shape[axis]
+
+
+PASSES_SINK[update.concatenate_p] = _pieces_into_sink
+
+
 @lowers(update.concatenate_p)
 def _concatenate(scope: Scope, equation: Equation, *pieces: Tensor, axis: int) -> Tensor:
     (var,), lengths = equation.outputs, [x.type.shape[axis] for x in equation.inputs]
@@ -111,9 +143,9 @@ def _concatenate(scope: Scope, equation: Equation, *pieces: Tensor, axis: int) -
     if main and len(pieces) > 1 and var not in scope.sinks:
         return _with_ends(pieces, main[0], axis, scope.shape(var.type))
     result, start = scope.allocate(var), const(0)
-    for piece in pieces:
-        shifted = lambda index, start=start: (*index[:axis], index[axis] + start, *index[axis + 1 :])
-        fill(result.mapped(piece.shape, shifted, result.memory_order), piece.__getitem__)
+    for atom, piece in zip(equation.inputs, pieces):
+        if not (isinstance(atom, Var) and atom in scope.made_in_place):
+            fill(_window(result, axis, start, piece.shape), piece.__getitem__)
         start += piece.shape[axis]
     return result
 
@@ -126,7 +158,7 @@ def _own_axes(indices: Sequence[Tensor]) -> set[int]:
     return {axis for axis, entry in enumerate(probe) if entry in values}
 
 
-@lowers(indexing.scatter_p)
+@lowers(indexing.scatter_p, scatter_inside_p)
 def _scatter(
     scope: Scope, equation: Equation, base: Any, updates: Tensor, *indices: Tensor, combine: str, unique: bool
 ) -> Any:
@@ -137,8 +169,16 @@ def _scatter(
 
     def visit(index: Index) -> None:
         if len(index) == len(shape):
-            row = target.item(*(position[index] for position in positions))
-            return fill(row, updates.item(*index).__getitem__, None if combine == "set" else combine)
+            place, is_inside = [position[index] for position in positions], const(True, BOOL)
+            for entry, size in zip(place, target.shape) if equation.primitive is scatter_inside_p else ():
+                is_inside &= entry < size
+            with when(is_inside):
+                fill(
+                    target.item(*place),
+                    updates.item(*index).__getitem__,
+                    None if combine == "set" else combine,
+                )
+            return
         extent = shape[len(index)]
         if unique or len(index) in independent:
             entries = parallel(extent)

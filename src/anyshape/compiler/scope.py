@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from anyshape import dims
-from anyshape.core import ArrayType, Atom, Concrete, Equation, Primitive, Program, Var, dtypes
-from anyshape.dims import Dim, Symbol
+from anyshape.core import ArrayType, Atom, Concrete, Equation, Primitive, Program, Var, dtypes, symbols_in
+from anyshape.dims import Dim, Shape, Symbol
 from anyshape.loops import Dense, Target, Value, View, as_value, fill, maximum, number
 from anyshape.loops.ir import Buffer
 
@@ -17,7 +17,7 @@ from .tensors import Tensor, as_lazy, copy_of, scalar_tensor, temporary
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 RULES: dict[Primitive, Callable[..., Any]] = {}
 """`rule(scope, equation, *operands, **params)` gives the result, or `None` once it is added to its sink."""
-PASSES_SINK: dict[Primitive, Callable[[Equation, Sink], Iterable[tuple[Atom, Sink]]]] = {}
+PASSES_SINK: dict[Primitive, Callable[[Scope, Equation, Sink], Iterable[tuple[Atom, Sink]]]] = {}
 """For an equation whose result has a sink, the operands that can be made right there."""
 
 # A recipe that several readers share is repeated only if it is this cheap, and none grows beyond the limit.
@@ -61,6 +61,8 @@ class Scope:
         self.live: dict[Var, Any] = {}
         self.uses: Counter[Var] = Counter()
         self.sinks: dict[Var, Sink] = {}
+        self.made_in_place: set[Var] = set()
+        """The operands that are made right in the sink of their one reader."""
         self.owned: set[Buffer] = set()
         """The buffers that may be overwritten once nothing in this scope reads them."""
         self._depths: dict[Var, int] = {}
@@ -76,6 +78,10 @@ class Scope:
 
     def shape(self, type_: ArrayType) -> tuple[Value, ...]:
         return tuple(map(self.size, type_.shape))
+
+    def is_settled(self, shape: Shape) -> bool:
+        """Whether the sizes are known, and not negative, before any equation or guard of the program."""
+        return self.sizes.keys() >= set(symbols_in(shape)) and all(map(dims.is_nonnegative, shape))
 
     def allocate(self, var: Var, order: Sequence[int] | None = None) -> View:
         """Memory for a result: its sink, or else fresh memory with its axes in `order`."""
@@ -145,9 +151,10 @@ class Scope:
                 self.sinks.setdefault(atom, sink)
         for equation in reversed(program.equations):
             if equation.primitive in PASSES_SINK and (sink := self.sinks.get(equation.outputs[0])):
-                for atom, passed in PASSES_SINK[equation.primitive](equation, sink):
+                for atom, passed in PASSES_SINK[equation.primitive](self, equation, sink):
                     if isinstance(atom, Var) and atom in results and self.uses[atom] == 1:
                         self.sinks[atom] = passed
+                        self.made_in_place.add(atom)
 
     def _read(self, atom: Atom) -> Any:
         if not isinstance(atom, Var):

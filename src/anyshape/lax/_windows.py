@@ -19,6 +19,7 @@ from ._elementwise import mul
 from ._structure import collapse, pad
 
 _Combine = Callable[[Any, Any], Any]
+_MOST_UNROLLED = 8
 _COMMUTING: dict[Any, str] = {
     xp.add: "sum",
     xp.multiply: "prod",
@@ -99,6 +100,10 @@ def reduce(operands: Any, init_values: Any, computation: _Combine, dimensions: S
         return computation(starts[0], reduction.reduce(arrays[0], _COMMUTING[computation], axes))
     rows = [collapse(xp.moveaxis(x, axes, range(len(axes))), 0, len(axes)) for x in arrays]
     first = structure.unflatten([xp.full(rows[0].shape[1:], start) for start in starts])
+    if isinstance(count := rows[0].shape[0], int) and count <= _MOST_UNROLLED:
+        return functools.reduce(
+            computation, (structure.unflatten([x[k] for x in rows]) for k in range(count)), first
+        )
     return scan(lambda total, row: (computation(total, row), None), first, structure.unflatten(rows))[0]
 
 

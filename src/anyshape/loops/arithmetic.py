@@ -20,6 +20,8 @@ _FOLDS: dict[str, Callable[[Any, Any], Any]] = {
     "eq": operator.eq, "ne": operator.ne, "lt": operator.lt, "le": operator.le,
 }  # fmt: skip
 COMPARISONS = frozenset(["eq", "ne", "lt", "le"])
+KEPT_APART = "apart"
+"""Marks a choice that must not merge with the next, since on scalars the pair would become a branch."""
 _COMMUTING = frozenset(["add", "mul", "and", "or", "xor", "min", "max", "eq", "ne"])
 
 
@@ -154,7 +156,8 @@ def _extreme(op: str, x: Number, y: Number) -> Value:
     if y.op == "const":
         x, y = y, x
     # This form is one instruction on x86, and gives y if either is NaN.
-    return select(is_nan(x), x, select(x > y if op == "max" else x < y, x, y))
+    one_sided = apply("select", (x > y if op == "max" else x < y, x, y), x.dtype, x.lanes, KEPT_APART)
+    return select(is_nan(x), x, one_sided)
 
 
 maximum: Callable[[Number, Number], Value] = functools.partial(_extreme, "max")

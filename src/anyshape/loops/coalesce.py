@@ -1,10 +1,11 @@
 """Turns gathers and scatters of neighbouring elements into short vector accesses and a transposition.
 
 When lanes run across rows, each lane reads a whole row, one element at a time. Sixteen bytes of it come in
-one load instead.
+one load instead, or all the lanes' rows if they are short and lie end to end.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
 
 from . import builder, ir
 from .arithmetic import split_constant
@@ -14,6 +15,7 @@ from .lanes import extract, shuffle
 from .rewrite import Rewriter
 
 BLOCK_BYTES = 16
+_LONGEST_INTERLEAVED = 4
 _Access = ir.Load | ir.Store
 
 
@@ -39,16 +41,30 @@ def _neighbours(block: Sequence[Statement]) -> Iterator[dict[int, _Access]]:
         has_stores = isinstance(x, ir.Store) or any(other[0] == "store" for other in groups)  # type: ignore[index]
         if has_stores and (groups.keys() != {key} or shift in groups[key]):
             yield from close([x.buffer])
-        if x.offsets is not None and x.mask is None and x.buffer.dtype.itemsize >= 4:
+        if x.offsets is not None and x.mask is None:
             open_groups.setdefault(x.buffer, {}).setdefault(key, {}).setdefault(shift, x)
     yield from close(list(open_groups))
+
+
+def _stride(access: _Access) -> int:
+    """The distance between its lanes, if they are so close that neighbours may fill the gaps. Or else 0."""
+    offsets: Any = None if access.offsets is None else access.offsets.known
+    stride = offsets[1] if isinstance(offsets, tuple) else 0
+    is_close = 1 < stride <= _LONGEST_INTERLEAVED or (stride == 8 and access.buffer.dtype.itemsize == 1)
+    return stride if is_close and offsets == tuple(range(0, stride * len(offsets), stride)) else 0
 
 
 def _runs(group: dict[int, _Access]) -> Iterator[list[_Access]]:
     for shift in sorted(group):
         if shift not in group:
             continue
-        length = min(BLOCK_BYTES // group[shift].buffer.dtype.itemsize, _lanes(group[shift]))
+        stride = _stride(group[shift])
+        if stride and all(shift + step in group for step in range(stride)):
+            yield [group.pop(shift + step) for step in range(stride)]
+            continue
+        length = (group[shift].buffer.dtype.itemsize >= 4) * min(
+            BLOCK_BYTES // group[shift].buffer.dtype.itemsize, _lanes(group[shift])
+        )
         while not all(shift + step in group for step in range(length)):
             length //= 2
         if length > 1:
@@ -95,11 +111,24 @@ class _Coalescer(Rewriter):
         return [(start + extract(offsets, const(lane)),) for lane in range(offsets.lanes)]
 
     def _load(self, run: Sequence[ir.Load], first: ir.Load) -> None:
+        if _stride(first) == len(run):
+            span = builder.load(self.buffers[first.buffer], self._rows(run, first)[0], len(run) * first.lanes)
+            self.values.update(
+                {x: shuffle(span, span, range(k, span.lanes, len(run))) for k, x in enumerate(run)}
+            )
+            return
         rows = [builder.load(self.buffers[first.buffer], row, len(run)) for row in self._rows(run, first)]
         self.values.update(zip(run, _transposed([_joined(rows[k :: len(run)]) for k in range(len(run))])))
 
     def _store(self, run: Sequence[ir.Store], last: ir.Store) -> None:
-        vectors = _transposed([self.get(store.value) for store in run])
+        values, lanes = [self.get(store.value) for store in run], last.value.lanes
+        if _stride(last) == len(run):
+            joined = _joined(values + values[-1:] * (len(run) == 3))
+            span = shuffle(
+                joined, joined, [k * lanes + lane for lane in range(lanes) for k in range(len(run))]
+            )
+            return builder.store(self.buffers[last.buffer], self._rows(run, last)[0], span)
+        vectors = _transposed(values)
         for lane, row in enumerate(self._rows(run, last)):
             vector, start = vectors[lane % len(run)], lane - lane % len(run)
             builder.store(

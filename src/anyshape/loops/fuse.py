@@ -53,8 +53,10 @@ class _Group:
 
     def must_precede(self, later: _Group) -> bool:
         first = self.members[0]
-        # What follows a check may rely on it to stay in bounds.
-        if self.has_checks or (isinstance(first, Value) and first in later.uses):
+        # What follows a check may rely on it to stay in bounds. A check of elements gives them in a buffer.
+        if (self.has_checks and (later.has_checks or later.is_ordered or not self.is_fusable)) or (
+            isinstance(first, Value) and first in later.uses
+        ):
             return True
         if self.is_ordered and (later.has_checks or later.is_ordered):
             return True

@@ -141,7 +141,7 @@ class _Scheduler(Rewriter):
         length = const(block)
         if elements.known is None or elements.known > SUM_BLOCK // 4:
             cycles = Work(loop, self.plan, self.get).of(loop.body) / self.plan.speedup_of(loop) * block
-            length *= maximum(as_count(2 * as_float(elements) / (cycles + 1)), 1)
+            length *= maximum(as_count(4 * as_float(elements) / (cycles + 1)), 1)
         if at_most(count) <= (length.known or 0):
             return self._run(loop, start, count)
         order = Order.BACKWARD if loop.order is Order.BACKWARD else Order.FORWARD

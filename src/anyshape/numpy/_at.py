@@ -1,14 +1,20 @@
 """`x.at[index]`: reads with a choice of what happens out of range, and updates that return a new array."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from anyshape.core import Array, dtypes
+import numpy as np
+
+from anyshape.core import Array
+from anyshape.dims import Dim
 from anyshape.ops import indexmap
+from anyshape.ops.choice import convert
 
 from . import _reductions
 from ._arithmetic import divide, negative
 from ._elementary import power
+from ._index import entries_of, is_mask, resolve
 from ._indexing import as_mode, implied_mode, read
 from ._logic import where
 from ._promotion import ArrayLike, as_dtype, operand, promote
@@ -66,11 +72,11 @@ class Indexed:
 
     def divide(self, values: ArrayLike, **options: Any) -> Array:
         """`x` after `x[index] /= values`."""
-        return divide(self.array, self._products(values, options))
+        return self._changed(divide, self._products(values, options), options)
 
     def power(self, values: ArrayLike, **options: Any) -> Array:
         """`x` after `x[index] **= values`."""
-        return power(self.array, self._products(values, options))
+        return self._changed(power, self._products(values, options), options)
 
     def min(self, values: ArrayLike, **options: Any) -> Array:
         """`x` after `x[index] = minimum(x[index], values)`."""
@@ -85,10 +91,23 @@ class Indexed:
         # Imported here because control flow is built on this package.
         from anyshape.lax import fori_loop
 
+        def repeated(x: Array, times: Array) -> Array:
+            step = lambda done, x: where(times > done, as_dtype(func(x), x.dtype), x)
+            return operand(fori_loop(0, _reductions.max(times, initial=0), step, x))
+
+        counts = Indexed(indexmap.full(self.array.shape, 0, np.dtype(np.int32)), self.index).add(1, **options)
+        return self._changed(repeated, counts, options)
+
+    def _changed(self, function: Callable[[Array, Array], Array], amounts: Array, options: Any) -> Array:
+        """`function(x, amounts)`, which changes only the elements that are named."""
         x = self.array
-        times = Indexed(indexmap.full(x.shape, 0, dtypes.INT64), self.index).add(1, **options)
-        step = lambda done, x: where(times > done, as_dtype(func(x), x.dtype), x)
-        return operand(fori_loop(0, _reductions.max(times, initial=0), step, x))
+        entries = entries_of(self.index, x.shape, keeps_integers=False)
+        if any(map(is_mask, entries)) or not _is_small_part(
+            math.prod(resolve(entries, x.shape).shape), x.size
+        ):
+            return function(x, amounts)
+        part = function(self.get(**options), Indexed(amounts, self.index).get(**options))
+        return Indexed(convert(x, part.dtype, part.weak_type), self.index).set(part, **options)
 
     def _products(self, values: ArrayLike, options: dict[str, Any]) -> Array:
         """For each element of `x`, the product of the values that are meant for it."""
@@ -97,6 +116,10 @@ class Indexed:
         return Indexed(ones, self.index).multiply(values, **options)
 
     mul = multiply
+
+
+def _is_small_part(part: Dim, whole: Dim) -> bool:
+    return isinstance(part, int) and (not isinstance(whole, int) or 8 * part < whole)
 
 
 def _settings(

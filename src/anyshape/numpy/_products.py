@@ -46,10 +46,10 @@ def fitted(
 
 
 def contract(x: Array, y: Array, left: Labels, right: Labels, out: Labels) -> Array:
-    """The `dot` primitive, extended to bools."""
+    """The `dot` primitive, extended to bools. A sum of ones never rounds to 0."""
     if x.dtype.kind != "b":
         return contraction.dot(x, y, left, right, out)
-    return contraction.dot(convert(x, dtypes.INT64), convert(y, dtypes.INT64), left, right, out) != 0
+    return contraction.dot(convert(x, dtypes.FLOAT32), convert(y, dtypes.FLOAT32), left, right, out) != 0
 
 
 def product(

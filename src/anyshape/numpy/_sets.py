@@ -137,7 +137,7 @@ def isin(
 ) -> Array:
     """Whether each element is among `test_elements`. `assume_unique` and `method` are hints."""
     x, candidates = promote(element, ravel(test_elements))
-    if x.dtype.kind == "c" or dims.is_nonnegative(_MOST_COMPARED - candidates.size):
+    if x.dtype.kind == "c" or any(dims.is_nonnegative(_MOST_COMPARED - y.size) for y in (x, candidates)):
         found = reduction.reduce(x[..., None] == candidates, "max", [x.ndim])
     else:
         table = sort(candidates)

@@ -7,6 +7,7 @@ from anyshape.core import Array
 from anyshape.numpy._promotion import promote
 from anyshape.numpy.linalg._operands import with_batch
 from anyshape.ops.conform import broadcast_shapes
+from anyshape.ops.indexing import gather
 from anyshape.ops.update import update_slice
 from anyshape.typing import ArrayLike
 
@@ -33,4 +34,5 @@ def toeplitz(c: ArrayLike, r: ArrayLike | None = None) -> Array:
     diagonals = xp.concatenate(
         [with_batch(column[..., ::-1], batch, 1), with_batch(row[..., 1:], batch, 1)], -1
     )
-    return diagonals[..., xp.arange(width) + xp.arange(height)[::-1, None]]
+    positions = xp.arange(width) + xp.arange(height)[::-1, None]
+    return xp.moveaxis(gather(xp.moveaxis(diagonals, -1, 0), [positions]), (0, 1), (-2, -1))

@@ -18,7 +18,7 @@ ROWS = [
     row(
         "fft", lambda m, z: (m.fft(z), m.ifft(z, 4, 0, "ortho"), m.fft(z.real, z.shape[0])), complexes("n, m")
     ),
-    row("rfft", lambda m, x: (m.rfft(x), m.rfft(x, 4, 0, "forward"), m.ihfft(x)), reals("n, m")),
+    row("rfft", lambda m, x: (m.rfft(x), m.rfft(x, 4, 0, "forward"), m.ihfft(1 - x)), reals("n, m")),
     row(
         "irfft",
         lambda m, z: (m.irfft(z), m.irfft(z, 5, norm="ortho"), m.hfft(z), m.hfft(z, 3, norm="forward")),

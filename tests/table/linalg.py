@@ -115,8 +115,8 @@ ROWS = [
     alike("numpy.linalg.qr: raw", lambda m, a: (*m.qr(a, "raw"), m.qr(a, "r")), reals("n, m")),
     row(
         "numpy.linalg.eigh",
-        lambda a: (*xp.linalg.eigh(a), xp.linalg.eigvalsh(a)),
-        lambda a: (*standard(*np.linalg.eigh(hermitian_part(a))), np.linalg.eigvalsh(hermitian_part(a))),
+        lambda a: (*xp.linalg.eigh(a), xp.linalg.eigvalsh(-a)),
+        lambda a: (*standard(*np.linalg.eigh(hermitian_part(a))), np.linalg.eigvalsh(hermitian_part(-a))),
         reals("2, n, n"),
     ),
     row(

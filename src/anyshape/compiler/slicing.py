@@ -21,7 +21,7 @@ _MOST_UPDATES_FOR_AN_ELEMENT = 8
 
 
 def _without_spare(trace: Simplifier, x: Array, shape: Shape) -> Array | None:
-    """The first part of `x`, if it is a concatenation that only the rest was added by, or a scatter into one."""
+    """The first part of `x`, if `x` appends the rest to it, or is a scatter with a spare element."""
     if (made := trace.made_by(x, update.concatenate_p)) and made[0][0].shape == shape:
         return made[0][0]
     if not (made := trace.made_by(x, indexing.scatter_p)):

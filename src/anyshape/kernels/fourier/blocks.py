@@ -98,7 +98,7 @@ class _Block:
             radix, stride, other = factors.radices[stage], done.value, self.sides.item(1 - self.side.value)
             layout = self.length // (stride * radix), stride * self.groups, lambda k: roots[k * stride]  # noqa: B023
             for known in (*UNROLLED_RADICES, None):
-                with when(eq(radix, known) if known else (radix > 5) & (radix & 1 > 0)):
+                with when(eq(radix, known) if known else radix > max(UNROLLED_RADICES)):
                     for old in self.each_lane():
                         one_pass: Scalar = _unrolled_pass if known else _plain_pass
                         one_pass(known or radix, old, _Vectors(other, old.lane), *layout)

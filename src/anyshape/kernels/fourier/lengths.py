@@ -18,8 +18,8 @@ from anyshape.loops import (
     variable,
 )
 
-UNROLLED_RADICES = 8, 4, 2, 3, 5
-_RADICES = np.array([*UNROLLED_RADICES, 7, 11, 13, 17, 19, 23, 29, 31, 37])
+UNROLLED_RADICES = 8, 4, 2, 3, 5, 7
+_RADICES = np.array([*UNROLLED_RADICES, 11, 13, 17, 19, 23, 29, 31, 37])
 
 
 class Factors:

@@ -59,9 +59,12 @@ def prepared(row, sizes, dtype, mode):
     import anyshape as ax
 
     args = [ax.device_put(x) for x in arguments(row, sizes, dtype)]
-    floats = [position for position, x in enumerate(args) if x.dtype.kind in "fc"]
-    score = lambda *xs: sum((abs(y) ** 2).sum() for y in ax.tree.leaves(row.f(*xs)) if y.dtype.kind in "fc")
-    f = row.f if mode == "eager" else ax.jit(row.f if mode == "jit" else ax.grad(score, floats))
+    f = row.f if mode == "eager" else ax.jit(row.f)
+    if mode == "grad":
+        floats = lambda *xs: [y for y in ax.tree.leaves(row.f(*xs)) if y.dtype.kind in "fc"]
+        score = lambda cotangents, *xs: sum((c * y).real.sum() for c, y in zip(cotangents, floats(*xs)))
+        f = ax.jit(ax.grad(score, [1 + k for k, x in enumerate(args) if x.dtype.kind in "fc"]))
+        args.insert(0, [ax.device_put(np.ones(y.shape, y.dtype)) for y in ax.eval_shape(floats, *args)])
     (call := lambda: ax.block_until_ready(f(*args)))()
     return call
 

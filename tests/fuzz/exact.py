@@ -140,7 +140,11 @@ class Exact(Writer):
         x = self.pick(1)
         axis, function = self.axis_of(x), self.choice(xp.argmax, xp.argmin, xp.sort, xp.argsort)
         if function in (xp.sort, xp.argsort):
-            return function(_ordered(x.value), axis=axis), x.axes
+            if self.choice(True, True, False):
+                return function(_ordered(x.value), axis=axis), x.axes
+            ordered = function(xp.pad(_ordered(x.value), [(0, 0)] * (len(x.axes) - 1) + [(0, 33)]))
+            ends = ordered[..., self.choice(slice(2), slice(-2, None), slice(None, -3, -1))]
+            return ends, (*x.axes[:-1], 2)
         return function(xp.pad(_ordered(x.value), 1), axis)[(slice(1, -1),) * (len(x.axes) - 1)], x.axes[
             :axis
         ] + x.axes[axis + 1 :]

@@ -139,8 +139,22 @@ class Writer:
         method = self.choice(*self.updates_of(x.value.dtype))
         if self.choice(True, False):
             return getattr(x.value.at[self.positions(x.axes[0])], method)(self.like(x)), x.axes
-        part = slice(self.choice(None, 1), None, self.choice(1, 2))
-        return getattr(x.value.at[part], method)(self.like(x)[part]), x.axes
+        value, before, step = x.value, [slice(None)] * self.axis_of(x), self.choice(1, 2, 2, 3, -1, -2)
+        for _ in range(self.choice(1, 1, 3)):  # The parts may overlap.
+            part = (
+                *before,
+                slice(
+                    *self.choice((None, None), (1, None), (2, None), (0, -2))[:: 1 if step > 0 else -1], step
+                ),
+            )
+            value = getattr(value.at[part], method)(self.like(x)[part])
+        return value, x.axes
+
+    def stack(self):
+        x, name = self.pick(most_rank=2), self.choice(3, 3, 2)
+        axis = self.choice(*range(len(x.axes) + 1))
+        pieces = [x.value, *(self.blend(x.value, self.like(x)) for _ in range(name - 1))]
+        return xp.stack(pieces, axis), (*x.axes[:axis], name, *x.axes[axis:])
 
     def scan(self):
         carry, rows, out, body = (
@@ -183,5 +197,15 @@ class Writer:
         return mapped(rows.value), (rows.axes[0], *out.axes)
 
 
-_FIRST_ORDER = ["choose", "outer", "transpose", "reshape", "rearrange", "stencil", "gather", "scatter"]
+_FIRST_ORDER = [
+    "choose",
+    "outer",
+    "transpose",
+    "reshape",
+    "rearrange",
+    "stencil",
+    "gather",
+    "scatter",
+    "stack",
+]
 _HIGHER_ORDER = ["scan", "update_in_loop", "while_loop", "cond", "vmap"]

@@ -69,7 +69,30 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
             (_, updates, *indices), params = made
             if params["combine"] == "sum":
                 return indexing.scatter(total, indices, updates, "sum", params["unique"])
+        made = trace.made_by(term, transpose_p)
+        if made and total.shape and _is_sparse(trace, made[0][0]):
+            order = made[1]["order"]
+            return transpose(
+                elementwise.accumulate(transpose(total, np.argsort(order).tolist()), made[0][0]), order
+            )
     return None
+
+
+def _is_sparse(trace: Simplifier, x: Array) -> bool:
+    made = trace.made_by(x, indexing.scatter_p)
+    return bool(made and made[1]["combine"] == "sum" and _number(trace, made[0][0]) == 0)
+
+
+def _update_slice(
+    trace: Simplifier, x: Array, piece: Array, *, starts: Any, steps: Any, adds: bool
+) -> Array | None:
+    """An update of all of an array, as the derivative of a flip is, fuses with its neighbours."""
+    if piece.size == 0:
+        return x
+    if piece.shape != x.shape or any(abs(step) != 1 for step in steps):
+        return None
+    whole = indexmap.strided_slice(piece, starts, x.shape, steps)
+    return elementwise.add(x, whole) if adds else whole
 
 
 def _broadcast(trace: Simplifier, x: Array, *, shape: Any, axes: tuple[int, ...]) -> Array | None:
@@ -126,6 +149,7 @@ _RULES: dict[Primitive, Callable[..., Array | None]] = {
     broadcast_p: _broadcast,
     transpose_p: _transpose,
     reshape_p: _reshape,
+    update.update_slice_p: _update_slice,
     indexmap.slice_p: simpler_slice,
     contraction.dot_p: _dot,
     reduction.reduce_p: _reduce,
@@ -134,6 +158,8 @@ _RULES: dict[Primitive, Callable[..., Array | None]] = {
 
 def rewrite(trace: Simplifier, primitive: Primitive, args: Sequence[Array], params: Any) -> Array | None:
     """Something simpler with the same value, or `None`."""
+    if isinstance(primitive, contraction.BilinearProduct) and any(x.size == 0 for x in args):
+        return indexmap.zeros(*primitive.result_types(args, params))
     if isinstance(primitive, Elementwise) and primitive.effect(params) is Effect.NONE:
         if (primitive.is_cheap or primitive is arithmetic.div) and all(
             isinstance(x, Concrete) and not x.shape for x in args

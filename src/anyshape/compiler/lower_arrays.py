@@ -9,7 +9,7 @@ from typing import Any
 from anyshape import loops
 from anyshape.core import Atom, Equation, Failure, dtypes
 from anyshape.core.sizes import define_p, guard_p, size_p
-from anyshape.dims import Dim, Shape, Symbol
+from anyshape.dims import Dim, Shape, Symbol, is_nonnegative
 from anyshape.kernels import prefix
 from anyshape.loops import Dense, Index, Value, View, fill, loop, nest, number, parallel, variable
 from anyshape.loops.views import flat_position, is_tiny, loop_order
@@ -159,7 +159,8 @@ def _slice(
 
 @lowers(indexing.gather_p)
 def _gather(scope: Scope, equation: Equation, x: Tensor, *indices: Tensor, unique: bool) -> Tensor:
-    rank, source = len(indices[0].shape), x if unique else rereadable(x, tolerated_cost=1)
+    is_sparse = is_nonnegative(equation.inputs[0].type.size - 4 * equation.outputs[0].type.size)
+    rank, source = len(indices[0].shape), x if unique or is_sparse else rereadable(x, tolerated_cost=1)
     if not rank:
         return source.item(*(index[()] for index in indices))
     has_rows = len(x.shape) > len(indices)

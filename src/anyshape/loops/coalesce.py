@@ -23,42 +23,63 @@ def _lanes(access: _Access) -> int:
     return access.lanes if isinstance(access, ir.Load) else access.value.lanes
 
 
+class _Rows:
+    """The accesses to one buffer at one base and one vector of offsets, by the constant that is added."""
+
+    def __init__(self, offsets: Value) -> None:
+        self.loads: dict[int, _Access] = {}
+        self.stores: dict[int, _Access] = {}
+        # Lanes at run-time offsets are in rows of their own, which a constant does not leave.
+        lanes = offsets.known if isinstance(offsets.known, tuple) else (0,)
+        self.distances = {a - b for a in lanes for b in lanes}
+
+    def meets_a_store(self, shift: int) -> bool:
+        return bool(self.stores) and any(shift + distance in self.stores for distance in self.distances)
+
+
 def _neighbours(block: Sequence[Statement]) -> Iterator[dict[int, _Access]]:
-    """Accesses that differ only by a constant, keyed by it, and that nothing between them disturbs."""
-    open_groups: dict[Buffer, dict[Hashable, dict[int, _Access]]] = {}
+    """Accesses that differ only by a constant, keyed by it.
+
+    Loads can move up to the first, and stores down.
+    """
+    open_groups: dict[Buffer, dict[Hashable, _Rows]] = {}
 
     def close(buffers: Sequence[Buffer]) -> Iterator[dict[int, _Access]]:
         for buffer in buffers:
-            yield from open_groups.pop(buffer, {}).values()
+            for rows in open_groups.pop(buffer, {}).values():
+                yield from (rows.loads, rows.stores)
 
     for x in block:
         if not isinstance(x, _Access):
             yield from close([] if isinstance(x, Value | ir.Alloc) else list(open_groups))
             continue
-        start = x.index[0]
+        start, is_store = x.index[0], isinstance(x, ir.Store)
         base, shift = (None, start.attr) if start.op == "const" else split_constant(start)
-        key, groups = (x.kind, x.offsets, base), open_groups.get(x.buffer, {})
-        has_stores = isinstance(x, ir.Store) or any(other[0] == "store" for other in groups)  # type: ignore[index]
-        if has_stores and (groups.keys() != {key} or shift in groups[key]):
-            yield from close([x.buffer])
+        key, groups = (x.offsets, base, x.mask), open_groups.get(x.buffer, {})
+        for other, rows in groups.items():
+            if rows.meets_a_store(shift) if other == key else is_store or rows.stores:
+                yield from close([x.buffer])
+                break
         if x.offsets is not None and x.mask is None:
-            open_groups.setdefault(x.buffer, {}).setdefault(key, {}).setdefault(shift, x)
+            if key not in (groups := open_groups.setdefault(x.buffer, {})):
+                groups[key] = _Rows(x.offsets)
+            (groups[key].stores if is_store else groups[key].loads).setdefault(shift, x)
     yield from close(list(open_groups))
 
 
-def _stride(access: _Access) -> int:
+def close_stride(access: _Access) -> int:
     """The distance between its lanes, if they are so close that neighbours may fill the gaps. Or else 0."""
     offsets: Any = None if access.offsets is None else access.offsets.known
     stride = offsets[1] if isinstance(offsets, tuple) else 0
-    is_close = 1 < stride <= _LONGEST_INTERLEAVED or (stride == 8 and access.buffer.dtype.itemsize == 1)
-    return stride if is_close and offsets == tuple(range(0, stride * len(offsets), stride)) else 0
+    is_close = 1 < abs(stride) <= _LONGEST_INTERLEAVED or (stride == 8 and access.buffer.dtype.itemsize == 1)
+    return abs(stride) if is_close and offsets == tuple(range(0, stride * len(offsets), stride)) else 0
 
 
 def _runs(group: dict[int, _Access]) -> Iterator[list[_Access]]:
     for shift in sorted(group):
         if shift not in group:
             continue
-        stride = _stride(group[shift])
+        stride = close_stride(group[shift])
         if stride and all(shift + step in group for step in range(stride)):
             yield [group.pop(shift + step) for step in range(stride)]
             continue
@@ -110,24 +131,30 @@ class _Coalescer(Rewriter):
         start, offsets = self.get(access.index[0]) - run.index(access), self.get(access.offsets)
         return [(start + extract(offsets, const(lane)),) for lane in range(offsets.lanes)]
 
+    def _span(self, run: Sequence[_Access], access: Any) -> tuple[ir.Index, list[int]]:
+        """Where rows that lie end to end start, and how far from there each lane's is."""
+        lowest = min(access.offsets.known)
+        return (self.get(access.index[0]) - run.index(access) + lowest,), [
+            at - lowest for at in access.offsets.known
+        ]
+
     def _load(self, run: Sequence[ir.Load], first: ir.Load) -> None:
-        if _stride(first) == len(run):
-            span = builder.load(self.buffers[first.buffer], self._rows(run, first)[0], len(run) * first.lanes)
-            self.values.update(
-                {x: shuffle(span, span, range(k, span.lanes, len(run))) for k, x in enumerate(run)}
-            )
+        if close_stride(first) == len(run):
+            start, places = self._span(run, first)
+            span = builder.load(self.buffers[first.buffer], start, len(run) * first.lanes)
+            self.values.update({x: shuffle(span, span, [at + k for at in places]) for k, x in enumerate(run)})
             return
         rows = [builder.load(self.buffers[first.buffer], row, len(run)) for row in self._rows(run, first)]
         self.values.update(zip(run, _transposed([_joined(rows[k :: len(run)]) for k in range(len(run))])))
 
     def _store(self, run: Sequence[ir.Store], last: ir.Store) -> None:
         values, lanes = [self.get(store.value) for store in run], last.value.lanes
-        if _stride(last) == len(run):
+        if close_stride(last) == len(run):
             joined = _joined(values + values[-1:] * (len(run) == 3))
-            span = shuffle(
-                joined, joined, [k * lanes + lane for lane in range(lanes) for k in range(len(run))]
-            )
-            return builder.store(self.buffers[last.buffer], self._rows(run, last)[0], span)
+            start, places = self._span(run, last)
+            ascending = sorted(range(lanes), key=places.__getitem__)
+            span = shuffle(joined, joined, [k * lanes + lane for lane in ascending for k in range(len(run))])
+            return builder.store(self.buffers[last.buffer], start, span)
         vectors = _transposed(values)
         for lane, row in enumerate(self._rows(run, last)):
             vector, start = vectors[lane % len(run)], lane - lane % len(run)

@@ -160,7 +160,7 @@ class LanePlan:
                 is_adjacent = (
                     stride == 0
                     if is_private
-                    else stride == 1 or (stride == 0 and isinstance(statement, ir.Load))
+                    else stride in (1, -1) or (stride == 0 and isinstance(statement, ir.Load))
                 )
                 # Lanes that each walk along a row are served by transposed blocks.
                 walks = along is not None and along.of(statement.index[0]) == 1 and not is_private

@@ -44,6 +44,12 @@ def shuffle(x: Value, y: Value, positions: Iterable[int]) -> Value:
     return x if chosen == tuple(range(x.lanes)) else apply("shuffle", (x, y), x.dtype, len(chosen), chosen)
 
 
+def mirrored(x: Value) -> Value:
+    if x.op == "const":
+        return const(x.attr[::-1], x.dtype, x.lanes) if isinstance(x.attr, tuple) else x
+    return shuffle(x, x, reversed(range(x.lanes)))
+
+
 def widen(x: Value, filler: Any, lanes: int) -> Value:
     return shuffle(x, const(filler, x.dtype, x.lanes), [min(lane, x.lanes) for lane in range(lanes)])
 
@@ -71,6 +77,10 @@ class Linear(NamedTuple):
     @property
     def is_consecutive(self) -> bool:
         return self.offsets is ramp(self.offsets.lanes)
+
+    @property
+    def is_descending(self) -> bool:
+        return bool(self.offsets.known == tuple(range(0, -self.offsets.lanes, -1)))
 
     def whole(self) -> Value:
         return self.offsets + splat(self.base, self.offsets.lanes)

@@ -17,7 +17,18 @@ from .builder import const, counted
 from .cost import code_size
 from .flatten import TOO_MANY
 from .ir import Buffer, Value
-from .lanes import Linear, any_lane, extract, first_lane, horizontal, only_active, ramp, splat, widen
+from .lanes import (
+    Linear,
+    any_lane,
+    extract,
+    first_lane,
+    horizontal,
+    mirrored,
+    only_active,
+    ramp,
+    splat,
+    widen,
+)
 from .rewrite import Rewriter
 
 # A loop whose length differs between lanes is emitted twice if it is no larger, once without its mask.
@@ -111,6 +122,9 @@ class Lanes(Rewriter):
     def read(self, buffer: Buffer, address: Linear, is_private: bool) -> Value:
         if address.is_consecutive:
             return builder.load(buffer, (address.base,), self.width, mask=None if is_private else self.mask)
+        if address.is_descending:
+            mask = None if self.mask is None else mirrored(self.mask)
+            return mirrored(builder.load(buffer, (address.base - (self.width - 1),), self.width, mask=mask))
         offsets = address.offsets
         if self.mask is not None:
             # An idle lane reads what an active one does.
@@ -145,6 +159,9 @@ class Lanes(Rewriter):
             return builder.store(buffer, place, select(mask, new, old))
         if store.combine:
             value = combined(store.combine, self.read(buffer, address, is_private), value)
+        if address.is_descending:
+            lowest, mask = address.base - (self.width - 1), None if mask is None else mirrored(mask)
+            return builder.store(buffer, (lowest,), mirrored(value), mask=mask)
         builder.store(buffer, place, value, None, None if address.is_consecutive else address.offsets, mask)
 
     def loop(self, loop: ir.Loop) -> None:

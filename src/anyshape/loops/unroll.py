@@ -8,7 +8,7 @@ from typing import Any
 from . import ir
 from .arithmetic import apply, at_most, maximum
 from .builder import const, counted
-from .coalesce import BLOCK_BYTES
+from .coalesce import BLOCK_BYTES, close_stride
 from .cost import GUESSED_SIZE
 from .ir import Function, Order, Statement, Value
 from .rewrite import Rewriter
@@ -19,6 +19,12 @@ from .target import Target
 _COLD_BUDGET, _WARM_BUDGET, _HOT_BUDGET = 24, 280, 1500
 _WARM_REPEATS, _HOT_REPEATS = 16, 500
 _MOST_TRIPS, _MOST_TRIPS_IN_A_LARGE_NEST = 16, 8
+
+
+def _may_coalesce(statement: Statement) -> bool:
+    return (
+        isinstance(statement, ir.Load | ir.Store) and statement.mask is None and close_stride(statement) > 0
+    )
 
 
 class _Unroller(Rewriter):
@@ -74,7 +80,7 @@ class _Unroller(Rewriter):
         # A long loop, or a plain one, runs well as it is. A nest of short ones pays for its branches.
         return (
             self.repeats >= _HOT_REPEATS
-            and any(isinstance(x, ir.Loop) for x in ir.walk(loop.body))
+            and any(isinstance(x, ir.Loop) or _may_coalesce(x) for x in ir.walk(loop.body))
             and self._size([loop], {}, _MOST_TRIPS_IN_A_LARGE_NEST) <= _HOT_BUDGET
         )
 
@@ -92,8 +98,10 @@ class _Unroller(Rewriter):
         value = statement.value if isinstance(statement, ir.Store) else statement
         if not isinstance(value, Value):
             return int(not isinstance(statement, ir.Alloc))
-        is_scattered = getattr(statement, "offsets", None) is not None
-        return value.lanes if is_scattered else math.ceil(value.lanes / self.target.lanes(value.dtype))
+        registers = math.ceil(value.lanes / self.target.lanes(value.dtype))
+        if getattr(statement, "offsets", None) is None:
+            return registers
+        return min(value.lanes, 3 * registers) if _may_coalesce(statement) else value.lanes
 
     def _size(self, block: Sequence[Statement], guesses: dict[Value, Value | None], most_trips: int) -> float:
         """The statements left after unrolling all loops, with each index taken at its middle."""

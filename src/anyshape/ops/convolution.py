@@ -99,25 +99,44 @@ class _Convolution(BilinearProduct):
             of_w = convolve(_swapped(x, 1, -1), move_axis(cotangent, 1, x.ndim - 2), traded)
             return move_axis(of_w, 1, x.ndim - 2)
         # The result and the image trade places, which turns the kernel around.
-        turned = strided_slice(w, [0, *(k - 1 for k in taps), 0, 0], w.shape, [1, *[-1] * len(taps), 1, 1])
         traded = [
             Axis(size, (k - 1) * a.gap - a.low, stride=a.spread, gap=a.gap, spread=a.stride)
             for a, k, size in zip(axes, taps, x.shape[2:])
         ]
-        return convolve(cotangent, _swapped(turned, -1, -2), traded)
+        return convolve(cotangent, _swapped(_mirrored(w, 1, len(taps)), -1, -2), traded)
 
     def batch(self, args: Sequence[Array], batched: Sequence[bool], *, axes: Any) -> Array:
         """The batch makes more groups, more images or more filters."""
         axis = 0 if all(batched) else 1 if batched[0] else args[0].ndim - 1
         count, *shape = args[batched[1]].shape
         x, w = (_merged(v, axis) if has_axis else v for v, has_axis in zip(args, batched))
-        y = convolve(x, w, axes)
+        y = convolve(x, w, [Axis(*axis) for axis in axes])
         return move_axis(reshape(y, (*y.shape[:axis], count, shape[axis], *y.shape[axis + 1 :])), axis, 0)
 
 
 convolution_p = _Convolution("convolution")
 
 
+def _mirrored(x: Array, first: int, count: int) -> Array:
+    """`x` reversed along `count` axes from the `first`."""
+    steps = [-1 if 0 <= axis - first < count else 1 for axis in range(x.ndim)]
+    return strided_slice(
+        x, [size - 1 if step < 0 else 0 for size, step in zip(x.shape, steps)], x.shape, steps
+    )
+
+
 def convolve(x: Array, w: Array, axes: Sequence[Axis]) -> Array:
+    pixels, taps, rank = math.prod(x.shape[2:-1]), math.prod(w.shape[1:-2]), len(axes)
+    if isinstance(pixels, int) and isinstance(taps, int) and 0 < 4 * pixels < taps:
+        # The work grows with the kernel, so the image takes its place.
+        traded = [
+            a._replace(low=a.low + (i - 1) * a.spread - (k - 1) * a.gap, gap=a.spread, spread=a.gap)
+            for a, i, k in zip(axes, x.shape[2:], w.shape[1:])
+        ]
+        image, kernel = (
+            move_axis(_mirrored(w, 1, rank), rank + 2, 1),
+            move_axis(_mirrored(x, 2, rank), 1, rank + 2),
+        )
+        return _swapped(convolve(image, kernel, traded), 1, -1)
     result: Array = convolution_p.bind(x, w, axes=tuple(map(tuple, axes)))
     return result

@@ -73,6 +73,16 @@ def _share(name: str, a: Array, default: Array, *given: ArrayLike) -> Array:
     return with_batch((chosen or [default])[0][..., None], a.shape[:-2], 1)[..., 0]
 
 
+def _tangent_if_tall(a: Array, p: Array, of_a: Array) -> Array:
+    """That of the pseudo-inverse `p`, in an order that makes no square of the longer side, nor of the scale."""
+    unit_p, unit = linalg.matrices.normalized(p)
+    outside_range = (unit_p @ adjoint(p)) @ adjoint(of_a * linalg.matrices.by_member(unit, a.shape))
+    turned = p @ of_a
+    factor = adjoint(turned) - p @ a @ adjoint(turned) - turned - outside_range @ a
+    result: Array = outside_range + factor @ p
+    return result
+
+
 class _PseudoInverse(Composite):
     """Its derivative, which holds while the rank does not change, needs no gaps between singular values."""
 
@@ -86,9 +96,10 @@ class _PseudoInverse(Composite):
         a, p, of_a = primals[0], self.bind(*primals, hermitian=hermitian), tangents[0]
         if of_a is None:
             return p, None
-        left, right = adjoint(of_a @ p), adjoint(p @ of_a)
-        outside_range, in_null_space = p @ left, right @ p
-        return p, (outside_range - outside_range @ a @ p + in_null_space - p @ (a @ in_null_space + of_a @ p))
+        rows, columns = a.shape[-2:]
+        if dims.is_nonnegative(columns - rows) or (isinstance(rows, int) and not isinstance(columns, int)):
+            return p, adjoint(_tangent_if_tall(adjoint(a), adjoint(p), adjoint(of_a)))
+        return p, _tangent_if_tall(a, p, of_a)
 
 
 _pseudo_inverse_p = _PseudoInverse("pinv")

@@ -17,12 +17,11 @@ from anyshape.ops.indexmap import IndexMap
 from .region import Params, Role
 
 _MATRIX_BYTES_IN_CACHE = 32_768
-_GUESSED_SIZE = 48
 _FEWEST_ITEMS = 4
 
 
 def _elements(type_: ArrayType) -> int:
-    return int(dims.evaluate(type_.size, lambda _: _GUESSED_SIZE, lambda size: max(size, 0)))
+    return int(dims.evaluate(type_.size, lambda _: dims.GUESSED_SIZE, lambda size: max(size, 0)))
 
 
 def _work(equation: Equation) -> int:

@@ -1,11 +1,10 @@
-"""What statements cost, in rough cycles, and what is guessed about sizes that are not known."""
+"""What statements cost, in rough cycles."""
 
 from collections.abc import Sequence
 
 from . import ir
 from .ir import Statement, Value
 
-GUESSED_SIZE = 48
 GUESSED_TRIPS = 8
 _SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0}
 

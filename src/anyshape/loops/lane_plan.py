@@ -5,8 +5,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from anyshape.dims import GUESSED_SIZE
+
 from . import ir
-from .cost import GUESSED_SIZE, GUESSED_TRIPS, operation_cost
+from .cost import GUESSED_TRIPS, operation_cost
 from .ir import Buffer, Order, Statement, Value
 from .strides import Strides
 from .target import Target

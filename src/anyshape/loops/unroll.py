@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from anyshape.dims import GUESSED_SIZE
+
 from . import ir
 from .arithmetic import apply, at_most, maximum
 from .builder import const, counted
 from .coalesce import BLOCK_BYTES, close_stride
-from .cost import GUESSED_SIZE
 from .ir import Function, Order, Statement, Value
 from .rewrite import Rewriter
 from .strides import Strides

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from anyshape.dims import GUESSED_SIZE
+
 from . import ir
-from .cost import GUESSED_SIZE
 from .ir import Statement, Value
 from .lane_plan import LanePlan
 from .target import Target

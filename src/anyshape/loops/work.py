@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from anyshape.core.dtypes import FLOAT64, INT64
+from anyshape.dims import GUESSED_SIZE
 
 from . import ir
 from .arithmetic import apply, convert
 from .builder import const
-from .cost import GUESSED_SIZE, GUESSED_TRIPS, operation_cost
+from .cost import GUESSED_TRIPS, operation_cost
 from .ir import Statement, Value
 from .lane_plan import LanePlan
 

@@ -74,7 +74,7 @@ def _share(name: str, a: Array, default: Array, *given: ArrayLike) -> Array:
 
 
 def _tangent_if_tall(a: Array, p: Array, of_a: Array) -> Array:
-    """That of the pseudo-inverse `p`, in an order that makes no square of the longer side, nor of the scale."""
+    """That of the pseudo-inverse `p`, in an order that squares neither the longer side nor the scale."""
     unit_p, unit = linalg.matrices.normalized(p)
     outside_range = (unit_p @ adjoint(p)) @ adjoint(of_a * linalg.matrices.by_member(unit, a.shape))
     turned = p @ of_a

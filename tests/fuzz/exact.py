@@ -8,7 +8,7 @@ from anyshape import lax
 from .writer import ARGUMENTS, Writer, shape_of
 
 DTYPES = [
-    np.dtype(code) for code in ["f8", "i8", "f4", "i4", "?", "i1", "u1", "i2", "u2", "u4", "u8", "c8", "c16"]
+    *map(np.dtype, ["f8", "i8", "f4"] * 3 + ["i4", "?", "i1", "u1", "i2", "u2", "u4", "u8", "c8", "c16"])
 ]
 # For each function, the kinds of dtype that it is tried on.
 _UNARY = {

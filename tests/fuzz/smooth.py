@@ -9,13 +9,25 @@ from .writer import ARGUMENTS, Term, Writer, shape_of
 
 _BOUNDED = [
     xp.tanh, xp.negative, xp.square, xp.exp, xp.sin, xp.cos, xp.arctan, xp.expm1, xp.sinh, special.erf,
-    special.expit, special.log_ndtr, lambda x: xp.abs(xp.exp(1j * x) + 2),
+    special.expit, special.log_ndtr, lambda x: xp.abs(xp.exp(1j * x) + 2), xp.tan, xp.arcsinh, xp.exp2, xp.sinc,
+    special.erfc, special.erfcx, special.ndtr, lambda x: xp.hypot(x, 1), lambda x: xp.arctan2(x, 2),
+    lambda x: xp.ldexp(*xp.frexp(x)), lambda x: lax.complex(x, x * x).conj().imag,
 ]  # fmt: skip
-_POSITIVE = [xp.log, xp.sqrt, xp.log1p, xp.cbrt, special.gammaln, special.digamma, lambda x: x**x]
+_POSITIVE = [
+    xp.log, xp.sqrt, xp.log1p, xp.cbrt, special.gammaln, special.digamma, lambda x: x**x, xp.log2, xp.log10,
+    special.gamma, special.i0e, special.i1e, lambda x: xp.arccosh(1 + x), lambda x: special.zeta(2, x),
+    lambda x: special.betaln(x, 2), lambda x: special.gammainc(2, x),
+]  # fmt: skip
+_OF_FRACTIONS = [
+    xp.arcsin, xp.arccos, xp.arctanh, special.erfinv, special.logit, special.ndtri,
+    lambda x: special.betainc(2, 3, x),
+]  # fmt: skip
 _OF_DEFINITE = [
     xp.linalg.cholesky,
     xp.linalg.inv,
     lambda a: xp.linalg.qr(a)[1] ** 2,
+    lambda a: xp.linalg.qr(a)[0] ** 2,
+    lambda a: lax.linalg.lu(a)[0],
     lambda a: a / xp.linalg.det(a),
     lambda a: a * xp.linalg.eigvalsh(a),
     lambda a: a * xp.linalg.svdvals(a),
@@ -50,7 +62,9 @@ class Smooth(Writer):
 
     def unary(self):
         x, axes = self.pick()
-        function = self.choice(*_BOUNDED, *_POSITIVE)
+        function = self.choice(*_BOUNDED, *_POSITIVE, *_OF_FRACTIONS)
+        if function in _OF_FRACTIONS:
+            return function(0.5 + self.tame(x) / 3), axes
         return function(self.tame(x) + 1.5 * (function in _POSITIVE)), axes
 
     def binary(self):
@@ -95,9 +109,10 @@ class Smooth(Writer):
             b = self.tame(self.like(Term(x, (3, 3)))) / 3
             return self.tame(self.choice(*_OF_DEFINITE)(b @ b.T + xp.diag(xp.arange(1.0, 7, 2)))), (3, 3)
         line = xp.pad(self.like(Term(x, axes[:1]), Term(x, axes)), (0, 3))
-        filtered = (
-            xp.convolve(line, xp.array([1, -0.5, 0.2]), "same")
-            if kind == "convolve"
-            else xp.fft.fft(line).imag
-        )
+        taps = xp.array([1, -0.5, 0.2])
+        if kind == "convolve":
+            by_lax = lambda: lax.conv(line[None, None], taps[None, None], [1], "SAME")[0, 0]
+            filtered = self.choice(by_lax, lambda: xp.convolve(line, taps, "same"))()
+        else:
+            filtered = xp.fft.fft(line).imag
         return self.tame(filtered[:-3]), axes[:1]

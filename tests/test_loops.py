@@ -92,7 +92,7 @@ def test_a_long_program_is_compiled_in_pieces_that_pass_on_values_and_failures()
         return x[position] + early
 
     x, compiled = rng.normal(size=(50, 3)), ax.jit(ax.vmap(f))
-    assert compiled.lower(x, np.zeros(50, int)).assembly().count("main.") > 3
+    assert compiled.lower(x, np.zeros(50, int)).assembly().count("@function") > 3
     assert_allclose(compiled(x, np.zeros(50, int)), ax.vmap(f)(x, np.zeros(50, int)), rtol=1e-10)
     with pytest.raises(IndexError, match="Index 3 "):
         compiled(x, np.arange(50))

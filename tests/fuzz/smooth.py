@@ -9,9 +9,10 @@ from .writer import ARGUMENTS, Term, Writer, shape_of
 
 _BOUNDED = [
     xp.tanh, xp.negative, xp.square, xp.exp, xp.sin, xp.cos, xp.arctan, xp.expm1, xp.sinh, special.erf,
-    special.expit, special.log_ndtr, lambda x: xp.abs(xp.exp(1j * x) + 2), xp.tan, xp.arcsinh, xp.exp2, xp.sinc,
-    special.erfc, special.erfcx, special.ndtr, lambda x: xp.hypot(x, 1), lambda x: xp.arctan2(x, 2),
-    lambda x: xp.ldexp(*xp.frexp(x)), lambda x: lax.complex(x, x * x).conj().imag,
+    special.expit, special.log_ndtr, lambda x: xp.abs(xp.exp(1j * x) + 2), xp.tan, xp.arcsinh, xp.exp2,
+    xp.sinc, special.erfc, special.erfcx, special.ndtr, lambda x: xp.hypot(x, 1),
+    lambda x: xp.arctan2(x, 2), lambda x: xp.ldexp(*xp.frexp(x)),
+    lambda x: lax.complex(x, x * x).conj().imag,
 ]  # fmt: skip
 _POSITIVE = [
     xp.log, xp.sqrt, xp.log1p, xp.cbrt, special.gammaln, special.digamma, lambda x: x**x, xp.log2, xp.log10,

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from unittest import mock
 
 import numpy as np
@@ -12,7 +13,7 @@ import anyshape.numpy as xp
 from anyshape.codegen.machine import host_target
 from anyshape.compiler import executable
 from anyshape.loops import lane_plan, schedule, unroll
-from anyshape.runtime import threads
+from anyshape.runtime import loaded, threads
 
 from .exact import DTYPES, Exact
 from .smooth import Smooth
@@ -60,7 +61,9 @@ class Trial:
     def _settings(self):
         with contextlib.ExitStack() as stack:
             change = lambda owner, **values: stack.enter_context(mock.patch.multiple(owner, **values))
-            change(ax.config, check_memory=self.checks_memory, cache_megabytes=0)
+            change(ax.config, check_memory=self.checks_memory, check_ir=self.checks_memory, cache_megabytes=0)
+            if self.checks_memory:  # The checks are of our passes, so LLVM may take its quick way.
+                change(loaded, object_code=functools.partial(loaded.object_code, level=0))
             change(executable, _cache=type(executable._cache)())
             # LLVM splits vectors that are wider than this processor's, so any machine can run every width.
             target = dataclasses.replace(host_target(), vector_bytes=self.vector_bytes)

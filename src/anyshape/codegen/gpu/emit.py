@@ -91,6 +91,10 @@ class KernelEmitter(FunctionEmitter):
         elif buffer.space in (Space.SHARED, Space.LOCAL):
             self.names[buffer] = self.shared(buffer) if buffer.space is Space.SHARED else self.private(buffer)
 
+    def fenced(self, type_: str, name: str) -> str:
+        """A GPU chooses without a branch, and AMD's back end cannot compile a fence."""
+        return name
+
     def load(self, load: ir.Load) -> None:
         first = len(self.lines)
         super().load(load)

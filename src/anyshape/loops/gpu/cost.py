@@ -8,8 +8,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from anyshape.dims import GUESSED_SIZE
-
 from .. import ir
 from ..cost import GUESSED_TRIPS, code_size
 from ..ir import Buffer, Space, Statement, Value

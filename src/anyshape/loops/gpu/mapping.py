@@ -3,12 +3,10 @@
 import contextlib
 from collections.abc import Iterator
 
-from anyshape.dims import GUESSED_SIZE
-
 from .. import builder, ir
 from ..builder import counted
 from ..ir import Function, Order, Value
-from .cost import Cost
+from .cost import GUESSED_SIZE, Cost
 from .ir import Level, level_test
 from .nests import emit_iteration, is_parallel, iteration_count, nest_of
 from .sums import SumBlocker

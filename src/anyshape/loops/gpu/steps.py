@@ -7,11 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from anyshape.dims import GUESSED_SIZE
-
 from .. import ir
 from ..ir import Buffer, Statement, Value
-from .cost import BY_HOST, LARGE_TEAM, SMALL_TEAM, Cost, Strategy
+from .cost import BY_HOST, GUESSED_SIZE, LARGE_TEAM, SMALL_TEAM, Cost, Strategy
 from .kernel import Work
 from .outline import Outside
 

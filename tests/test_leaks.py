@@ -52,7 +52,7 @@ def test_many_calls(count):
     assert growth(code, 6000, count) < 2**18
 
 
-@pytest.mark.parametrize("count", [150, pytest.param(5000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("count", [400, pytest.param(5000, marks=pytest.mark.soak)])
 def test_many_functions_compiled_and_dropped(count):
     code = """
         from anyshape.compiler import executable

@@ -23,6 +23,7 @@ from anyshape.loops import (
 from .tiles import add_product, size_bound, tiled
 
 _LONGEST_PLAIN_SUM = 256
+_WIDEST_APART = 512  # A wider product and its readers are together worth threads.
 MOST_RUNNING_SUMS = 12
 """A matrix with so few rows is multiplied by a vector in one pass, with a register for each row."""
 
@@ -76,6 +77,11 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
     registers = math.ceil(min(size_bound(columns) / target.lanes(c.dtype), 99))
     chains = 1 if size_bound(inner) < 16 or registers > 4 else 2 if registers > 2 else 4
     block = _LONGEST_PLAIN_SUM if registers <= 32 else 8
+    if 8 <= size_bound(inner) <= max(block, 32) and registers >= 16 and size_bound(columns) <= _WIDEST_APART:
+        # Fused with what reads them, these chains would be too long for the processor to overlap two.
+        for j in parallel(columns, lanes=4 * target.lanes(c.dtype)):
+            c.update((0, j), _inner_product(a, b, 0, j, 0, inner, chains), combine)
+        return None
     if size_bound(inner) <= max(block, 32):
         return fill(c, lambda index: _inner_product(a, b, 0, index[1], 0, inner, chains), combine)
     sums = array(c.dtype, [columns])

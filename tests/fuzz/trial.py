@@ -63,7 +63,7 @@ class Trial:
             change = lambda owner, **values: stack.enter_context(mock.patch.multiple(owner, **values))
             change(ax.config, check_memory=self.checks_memory, check_ir=self.checks_memory, cache_megabytes=0)
             if self.checks_memory:  # The checks are of our passes, so LLVM may take its quick way.
-                change(loaded, object_code=functools.partial(loaded.object_code, level=0))
+                change(loaded, object_files=functools.partial(loaded.object_files, level=0))
             change(executable, _cache=type(executable._cache)())
             # LLVM splits vectors that are wider than this processor's, so any machine can run every width.
             target = dataclasses.replace(host_target(), vector_bytes=self.vector_bytes)

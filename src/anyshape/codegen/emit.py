@@ -15,6 +15,7 @@ from . import abi
 from .access import Accesses, stored_type
 
 _ATTRIBUTES = 'nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"'
+_SHORTEST_SHARE = 25_000  # Characters, which LLVM compiles in some 30 ms.
 _LIKELY = ', !prof !{!"branch_weights", i32 1000000, i32 1}'
 
 
@@ -22,7 +23,7 @@ _LIKELY = ', !prof !{!"branch_weights", i32 1000000, i32 1}'
 class Module:
     """`sites` are the failures and Python functions that the code refers to by number."""
 
-    definitions: list[str] = field(default_factory=list)
+    definitions: dict[str, str] = field(default_factory=dict)
     imports: dict[str, str] = field(default_factory=dict)
     natives: dict[str, ir.Native] = field(default_factory=dict)
     sites: list[Any] = field(default_factory=list)
@@ -32,7 +33,24 @@ class Module:
 
     @property
     def text(self) -> str:
-        return "\n".join([*self.imports.values(), *self.definitions])
+        return "\n".join([*self.imports.values(), *self.definitions.values()])
+
+    def divided(self, most: int) -> list[str]:
+        """The texts of modules of like length that together are this one."""
+        functions = {name: text for name, text in self.definitions.items() if text.startswith("define")}
+        count = min(most, len(functions), sum(map(len, functions.values())) // _SHORTEST_SHARE)
+        if count < 2:
+            return [self.text]
+        shares: list[dict[str, str]] = [{} for _ in range(count)]
+        for name in sorted(functions, key=lambda name: -len(functions[name])):
+            min(shares, key=lambda share: sum(map(len, share.values())))[name] = functions[name]
+        heads = {
+            name: "declare" + text[len("define") : text.index(")") + 1] for name, text in functions.items()
+        }
+        return [
+            "\n".join([*self.imports.values(), *(self.definitions | heads | share).values()])
+            for share in shares
+        ]
 
     def site(self, target: Any) -> str:
         self.sites.append(target)
@@ -42,7 +60,7 @@ class Module:
         if content not in self.tables:
             name = self.tables[content] = f"@table{len(self.tables)}"
             escaped = "".join(f"\\{byte:02x}" for byte in content)
-            self.definitions.append(f'{name} = private constant [{len(content)} x i8] c"{escaped}", align 64')
+            self.definitions[name] = f'{name} = private constant [{len(content)} x i8] c"{escaped}", align 64'
         return self.tables[content]
 
 
@@ -62,7 +80,7 @@ class FunctionEmitter(Accesses):
         if not name and text in unnamed:
             return unnamed[text]
         name = name or unnamed.setdefault(text, f"part{len(unnamed)}")
-        self.module.definitions.append(f"define i64 @{name}{text}")
+        self.module.definitions[name] = f"define i64 @{name}{text}"
         return name
 
     def block(self, statements: Sequence[Statement]) -> None:

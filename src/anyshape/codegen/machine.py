@@ -1,10 +1,12 @@
 """LLVM itself: the target, and a short pipeline from text to an object file."""
 
+import concurrent.futures
 import contextlib
+import ctypes
 import functools
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -42,7 +44,7 @@ def host_target() -> Target:
 
 
 @functools.cache
-def target_machine(target: Target, level: int = 2) -> Any:
+def target_machine(target: Target, level: int = 2, copy: int = 0) -> Any:
     machine = llvm.Target.from_triple(target.triple)
     return machine.create_target_machine(target.cpu, target.features, level, reloc="pic", codemodel="small")
 
@@ -80,11 +82,32 @@ def _our_options() -> Iterator[None]:
                 llvm.set_option("anyshape", f"-{name}={usual}")
 
 
-def object_code(text: str, target: Target, level: int = 2) -> bytes:
-    machine = target_machine(target, level)
-    with _our_options():
-        code: bytes = machine.emit_object(_optimized(text, machine, target))
+def _emit_object(machine: Any, module: Any) -> bytes:
+    """`machine.emit_object(module)`, without the lock by which llvmlite lets one thread into LLVM at a time.
+
+    LLVM needs none where each thread has a machine and a context of its own.
+    """
+    library = llvm.ffi.lib
+    with llvm.ffi.OutputString() as error:
+        if not (memory := library.LLVMPY_TargetMachineEmitToMemory._cfn(machine, module, 1, error)):
+            raise RuntimeError(str(error))
+    code = ctypes.string_at(library.LLVMPY_GetBufferStart(memory), library.LLVMPY_GetBufferSize(memory))
+    library.LLVMPY_DisposeMemoryBuffer(memory)
     return code
+
+
+def object_files(texts: Sequence[str], target: Target, level: int = 2) -> list[bytes]:
+    """Each module compiled, on a thread of its own."""
+
+    def compiled(number: int) -> bytes:
+        machine = target_machine(target, level, number)
+        return _emit_object(machine, _optimized(texts[number], machine, target))
+
+    with _our_options():
+        if len(texts) == 1:
+            return [compiled(0)]
+        with concurrent.futures.ThreadPoolExecutor(len(texts)) as pool:
+            return list(pool.map(compiled, range(len(texts))))
 
 
 def assembly(text: str, target: Target) -> str:

@@ -1,11 +1,11 @@
 """Values across SIMD lanes, for the vectoriser."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from anyshape.core.dtypes import BOOL, INT64
 
-from .arithmetic import apply, select
+from .arithmetic import apply, combined, select
 from .builder import const
 from .ir import Value
 
@@ -42,6 +42,19 @@ def shuffle(x: Value, y: Value, positions: Iterable[int]) -> Value:
     """The lanes at `positions` in `x` followed by `y`."""
     chosen = tuple(positions)
     return x if chosen == tuple(range(x.lanes)) else apply("shuffle", (x, y), x.dtype, len(chosen), chosen)
+
+
+def horizontals(combine: str, vectors: Sequence[Value]) -> Value:
+    """`horizontal` of as many vectors as each has lanes, as one vector."""
+    lanes, block = len(vectors), 1
+    while len(vectors) > 1:
+        firsts = [k - block + lanes if k & block else k for k in range(lanes)]
+        vectors = [
+            combined(combine, shuffle(x, y, firsts), shuffle(x, y, [k + block for k in firsts]))
+            for x, y in zip(vectors[::2], vectors[1::2])
+        ]
+        block *= 2
+    return vectors[0]
 
 
 def mirrored(x: Value) -> Value:

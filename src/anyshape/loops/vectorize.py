@@ -9,8 +9,8 @@ from . import builder, ir
 from .arithmetic import ceil_divide, maximum, minimum
 from .builder import const, counted
 from .cost import code_size
-from .ir import Function, Order, Statement, Value
-from .lanes import Linear, exact_quotient, horizontal, ramp, splat
+from .ir import Buffer, Function, Order, Statement, Value
+from .lanes import Linear, exact_quotient, horizontal, horizontals, ramp, splat
 from .rewrite import Rewriter
 from .spmd import Lanes, Sums, update
 from .strides import Strides
@@ -55,6 +55,22 @@ def _together(groups: Sequence[Lanes], block: Sequence[Statement]) -> None:
         else:
             for group in groups:
                 group.block([statement])
+
+
+def _finish(total: Buffer, partials: Buffer, width: int, combine: str) -> None:
+    """Combine the lanes of each partial result into `total`, a register of results at a time if there are
+    many.
+    """
+    partial, groups = (
+        lambda k: builder.load(partials, (k * width,), width),
+        (total.shape[0].known or 0) // width,
+    )
+    for group in counted(groups):
+        vectors = [partial(group * width + k) for k in range(width)]
+        update(total, (group * width,), horizontals(combine, vectors), combine)
+    for rest in counted(total.shape[0] - groups * width):
+        k = rest + groups * width
+        update(total, (k,), horizontal(combine, partial(k)), combine)
 
 
 class _Vectorizer(Rewriter):
@@ -104,9 +120,7 @@ class _Vectorizer(Rewriter):
             for step in counted(minimum(ceil_divide(rest, native), lanes // native)):
                 self._run(loop, sums, done + step * native, [native], may_overrun=True)
         for old, combine in loop.reduces.items():
-            for k in counted(self.buffers[old].shape[0]):
-                partial = builder.load(sums.partials[old], (k * sums.width,), sums.width)
-                update(self.buffers[old], (k,), horizontal(combine, partial), combine)
+            _finish(self.buffers[old], sums.partials[old], sums.width, combine)
 
     def _run(
         self, loop: ir.Loop, sums: Sums, start: Value, widths: Sequence[int], may_overrun: bool = False

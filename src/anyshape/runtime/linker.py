@@ -9,7 +9,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from anyshape.codegen.machine import host_target, object_code, target_machine
+from anyshape.codegen.machine import host_target, object_files, target_machine
 from anyshape.codegen.system import Global, symbol_of, system_module
 
 from . import disk_cache
@@ -45,9 +45,11 @@ def process_symbol(name: str) -> int:
 
 
 def link(
-    code: bytes, imports: Iterable[str], exports: Iterable[str], resolve: Callable[[str], int]
+    files: Iterable[bytes], imports: Iterable[str], exports: Iterable[str], resolve: Callable[[str], int]
 ) -> Library:
-    library = llvm.JITLibraryBuilder().add_object_img(code)
+    library = llvm.JITLibraryBuilder()
+    for code in files:
+        library.add_object_img(code)
     for name in imports:
         library.import_symbol(name, resolve(name))
     for name in exports:
@@ -59,8 +61,8 @@ def link_for_good(parts: Sequence[Callable[..., Any]], resolve: Callable[[str], 
     """The addresses in a module of the runtime. It is small, so compile time matters more than its speed."""
     module, exports = system_module(parts), [*map(symbol_of, parts)]
     if (code := disk_cache.load(key := module.text.encode())) is None:
-        disk_cache.store(key, code := object_code(module.text, host_target(), level=0))
-    library = link(code, module.imports, exports, lambda name: Global.addresses.get(name) or resolve(name))
+        disk_cache.store(key, code := object_files([module.text], host_target(), level=0)[0])
+    library = link([code], module.imports, exports, lambda name: Global.addresses.get(name) or resolve(name))
     # Worker threads run this code until the process ends, so it must outlive the interpreter.
     library.tracker.detach()
     library.engine.close = lambda: None

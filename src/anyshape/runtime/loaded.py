@@ -11,7 +11,7 @@ import numpy as np
 
 from anyshape.codegen import abi
 from anyshape.codegen.emit import Module
-from anyshape.codegen.machine import host_target, object_code
+from anyshape.codegen.machine import host_target, object_files
 from anyshape.core import Data
 from anyshape.loops.bounds import OUT_OF_BOUNDS
 from anyshape.loops.ir import Native
@@ -19,6 +19,7 @@ from anyshape.loops.ir import Native
 from . import recycling, threads, workspace
 from .linker import link
 
+_MOST_COMPILING = 8
 _loading = threading.RLock()
 
 
@@ -29,16 +30,17 @@ _ERROR = -1
 
 
 class Image(NamedTuple):
-    """An object file, with all that is needed to load it in any process."""
+    """Object files, with all that is needed to load them in any process."""
 
-    code: bytes
+    code: list[bytes]
     imports: list[str]
     natives: dict[str, Native]
     sites: list[Any]
 
 
 def image_of(module: Module) -> Image:
-    return Image(object_code(module.text, host_target()), list(module.imports), module.natives, module.sites)
+    code = object_files(module.divided(min(threads.default_thread_count(), _MOST_COMPILING)), host_target())
+    return Image(code, list(module.imports), module.natives, module.sites)
 
 
 class Loaded:

@@ -70,7 +70,7 @@ class KernelEmitter(FunctionEmitter):
 
     def _variable(self, space: int, kind: str, size: int | None, content: str) -> str:
         name = self.fresh("@memory")
-        self.module.definitions.append(
+        self.module.definitions[name] = (
             f"{name} = internal addrspace({space}) {kind} [{size} x i8] {content}, align 16"
         )
         return self.generic(name, space)

@@ -73,12 +73,17 @@ def exp2(x: Value) -> Value:
     return _scaled(fma(r * r, polynomial(r, coefficients.EXP, leading=0), r), bits_of(rounded))
 
 
-def decay(x: Value, correction: Value | None = None) -> Value:
-    """`exp(x + correction)` for `x <= 0`. It cannot overflow, so one of the two factors can be a constant."""
+def _raised_decay(x: Value, correction: Value | None = None) -> Value:
+    """`decay` times `2 ** bits`, which is never subnormal."""
     form = format_of(x)
     reduced = _reduce(at_least(x, form.log_underflow), form.bias + form.bits, correction)
     power = with_exponent_field(reduced.field)
-    return fma(reduced.growth, power, power) * 2.0**-form.bits
+    return fma(reduced.growth, power, power)
+
+
+def decay(x: Value, correction: Value | None = None) -> Value:
+    """`exp(x + correction)` for `x <= 0`. It cannot overflow, so one of the two factors can be a constant."""
+    return _raised_decay(x, correction) * 2.0 ** -format_of(x).bits
 
 
 def decay_in_parts(x: Wide) -> tuple[Value, Value, Value]:
@@ -105,5 +110,5 @@ def expm1(x: Value) -> Value:
 
 @routine
 def logistic(x: Value) -> Value:
-    tail = decay(-abs(x))
-    return select(x < 0, tail, 1) / (1 + tail)
+    tail, one = _raised_decay(-abs(x)), 2.0 ** format_of(x).bits
+    return select(x < 0, tail, one) / (one + tail)

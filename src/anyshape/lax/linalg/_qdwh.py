@@ -96,8 +96,11 @@ def _step(old: _Iterate) -> _Iterate:
     return _Iterate(x, floor, old.iterations + 1, converged)
 
 
-def _start(r: Array) -> _Iterate:
-    """A regular matrix within rounding of the pivoted triangle `r`, with singular values of at most 1."""
+def _start(r: Array, a: Array | None = None) -> _Iterate:
+    """A regular matrix within rounding of the pivoted triangle `r`, with singular values of at most 1.
+
+    A regular square `a`, of which `r` is the triangle, can stand in its place.
+    """
     sizes, eps = abs(r), float(np.finfo(r.dtype).eps)
     by_sums = xp.max(sizes.sum(0), initial=0) * xp.max(sizes.sum(1), initial=0)
     bound = xp.sqrt(xp.minimum(by_sums, _squared_length(r)))
@@ -105,7 +108,14 @@ def _start(r: Array) -> _Iterate:
     x = xp.where(on_diagonal(x.shape) & (abs(x) < eps / 100), xp.where(x.real < 0, -eps, eps) / 100, x)
     floor = 1 / xp.sqrt(_squared_length(solve_triangular(x, identity(x.shape, x.dtype), lower=False)))
     floor = xp.where(floor > eps**2, xp.minimum(floor, 1), eps**2)
+    x = x if a is None else xp.where(bound > 0, a * (1 / bound), x)
     return _Iterate(x, floor, xp.zeros((), np.int32), xp.zeros((), bool))
+
+
+def _orthonormalized(start: _Iterate, limit: int) -> _Iterate:
+    last: _Iterate = while_loop(lambda s: ~s.converged & (s.iterations < limit), _step, start)
+    # One Newton-Schulz step makes the columns orthonormal to rounding.
+    return last._replace(x=1.5 * last.x - 0.5 * (last.x @ (adjoint(last.x) @ last.x)))
 
 
 def _reduced(a: Array, pivoting: bool) -> tuple[Array, Array, _Iterate]:
@@ -118,28 +128,34 @@ def _reduced(a: Array, pivoting: bool) -> tuple[Array, Array, _Iterate]:
     precise = a.dtype if rows == size else np.promote_types(a.dtype, np.float64)
     q, r, *order = qr(a.astype(precise), pivoting=pivoting)
     places = xp.argsort(order[0]) if pivoting else xp.arange(size)
-    return block(q, rows, size).astype(a.dtype), places, _start(block(r, size, size).astype(a.dtype))
-
-
-def _well_reduced(a: Array) -> tuple[Array, Array, _Iterate]:
-    """Only a matrix that is nearly singular needs the pivots, which are slow in a large one."""
-    size, eps = a.shape[1], float(np.finfo(a.dtype).eps)
-    if not (isinstance(size, int) and size > _LARGEST_ALWAYS_PIVOTED):
-        return _reduced(a, pivoting=True)
-    plain = _reduced(a, pivoting=False)
-    result: tuple[Array, Array, _Iterate] = cond(
-        plain[2].floor > 10 * eps, lambda: plain, lambda: _reduced(a, True)
+    stand_in = a if rows == size and not pivoting else None
+    return (
+        block(q, rows, size).astype(a.dtype),
+        places,
+        _start(block(r, size, size).astype(a.dtype), stand_in),
     )
-    return result
+
+
+def _unitary_factor(a: Array, limit: int) -> _Iterate:
+    """Only a matrix that is nearly singular needs pivots, which are slow in a large one.
+
+    Without them, a square one needs no `q` either.
+    """
+    (rows, size), eps = a.shape, float(np.finfo(a.dtype).eps)
+    is_large = isinstance(size, int) and size > _LARGEST_ALWAYS_PIVOTED
+    q, places, start = _reduced(a, pivoting=not is_large)
+    is_plain, has_stand_in = start.floor > 10 * eps, is_large and rows == size
+    if is_large:
+        plain = xp.zeros_like(q) if has_stand_in else q, places, start
+        q, places, start = cond(is_plain, lambda: plain, lambda: _reduced(a, pivoting=True))
+    last = _orthonormalized(start, limit)
+    restored = lambda: q @ take_columns(last.x, places)
+    return last._replace(x=cond(is_plain, lambda: last.x, restored) if has_stand_in else restored())
 
 
 def _decompose(a: Array, limit: int) -> Polar:
     a, unit = normalized(a)
-    q, places, start = _well_reduced(a)
-    x, _, iterations, converged = while_loop(lambda s: ~s.converged & (s.iterations < limit), _step, start)
-    # One Newton-Schulz step makes the columns orthonormal to rounding.
-    x = 1.5 * x - 0.5 * (x @ (adjoint(x) @ x))
-    u = q @ take_columns(x, places)
+    u, _, iterations, converged = _unitary_factor(a, limit)
     is_finite = unit > 0
     return (
         xp.where(is_finite, u, np.nan),

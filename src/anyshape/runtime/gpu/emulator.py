@@ -78,7 +78,7 @@ class Emulator(Gpu):
     def _load(self, text: str) -> Any:
         code, resolve = emulated_code(text), lambda name: watch.addresses().get(name) or process_symbol(name)
         with _linking:
-            return link(code, [WATCH, "PyMem_RawMalloc"], [ENTRY, RESUME], resolve)
+            return link([code], [WATCH, "PyMem_RawMalloc"], [ENTRY, RESUME], resolve)
 
     def _start(self, entry: Any, kernel: Kernel, teams: int, packed: bytes, memory: Sequence[Memory]) -> None:
         buffers = regions_of(kernel)

@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, given, settings
 
 from anyshape.loops import fuse, memory, spmd
 
-_PARTS = 10
+_PARTS = 100
 
 
 @pytest.mark.parametrize("seed", range(100))
 def test_compiled_code_agrees_with_the_evaluator(seed):
-    seeded_trial(seed).check()
+    seeded_trial(seed, steps=1 + seed % 6).check()
 
 
 @pytest.mark.fuzz
@@ -60,4 +60,4 @@ def test_a_planted_fault_is_caught(plant, monkeypatch):
     plant(monkeypatch)
     with pytest.raises(AssertionError):
         for seed in range(100):
-            seeded_trial(seed, checks_memory=True).check()
+            seeded_trial(seed, steps=6, checks_memory=True).check()

@@ -116,7 +116,7 @@ def _assert_identical(result, wanted):
 _TAPE = 200
 _OPTIONS = {
     "writer": [Exact, Smooth],
-    "steps": [1, 2, 3, 4, 5, 6],
+    "steps": [1, 1, 1, 2, 2, 3, 4, 6],  # A step may hold a dozen more, and time grows with them all.
     "way": WAYS,
     "has_gradient": [False, True],
     "vector_bytes": [32, 64, 16],

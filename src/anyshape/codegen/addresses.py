@@ -27,7 +27,8 @@ class _InnermostLoop:
     def terms(self, x: Value, depth: int = 0) -> _Terms:
         if x not in self._terms:
             is_sum = x.op in ("add", "sub", "mul") and x in self.inside and depth < _DEEPEST
-            found = self._expanded(x, depth + 1) if is_sum else {(): x.attr} if x.op == "const" else None
+            constant: _Terms | None = {(): x.attr} if x.op == "const" else None
+            found = self._expanded(x, depth + 1) if is_sum else constant
             self._terms[x] = {(x,): 1} if found is None or len(found) > _MOST_TERMS else found
         return self._terms[x]
 

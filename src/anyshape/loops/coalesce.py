@@ -157,9 +157,9 @@ class _Coalescer(Rewriter):
             return builder.store(self.buffers[last.buffer], start, span)
         vectors = _transposed(values)
         for lane, row in enumerate(self._rows(run, last)):
-            vector, start = vectors[lane % len(run)], lane - lane % len(run)
+            vector, first = vectors[lane % len(run)], lane - lane % len(run)
             builder.store(
-                self.buffers[last.buffer], row, shuffle(vector, vector, range(start, start + len(run)))
+                self.buffers[last.buffer], row, shuffle(vector, vector, range(first, first + len(run)))
             )
 
 

@@ -61,16 +61,13 @@ def _finish(total: Buffer, partials: Buffer, width: int, combine: str) -> None:
     """Combine the lanes of each partial result into `total`, a register of results at a time if there are
     many.
     """
-    partial, groups = (
-        lambda k: builder.load(partials, (k * width,), width),
-        (total.shape[0].known or 0) // width,
-    )
+    groups = (total.shape[0].known or 0) // width
     for group in counted(groups):
-        vectors = [partial(group * width + k) for k in range(width)]
+        vectors = [builder.load(partials, ((group * width + k) * width,), width) for k in range(width)]
         update(total, (group * width,), horizontals(combine, vectors), combine)
     for rest in counted(total.shape[0] - groups * width):
         k = rest + groups * width
-        update(total, (k,), horizontal(combine, partial(k)), combine)
+        update(total, (k,), horizontal(combine, builder.load(partials, (k * width,), width)), combine)
 
 
 class _Vectorizer(Rewriter):

@@ -69,7 +69,7 @@ class RealSignal:
     def whole_spectrum(self, z: View, half: Readable) -> None:
         """What an inverse transform turns into the input of `unpack`."""
         roots = self._roots()
-        read = lambda at, k: self._real_at_ends(half[*at, k], k)
+        read: Callable[[Index, Value], Complex] = lambda at, k: self._real_at_ends(half[*at, k], k)
 
         def halved(at: Index, k: Value) -> Scalar:
             own, mirror = read(at, k), conj(read(at, self.length - k))

@@ -149,7 +149,7 @@ def _unitary_factor(a: Array, limit: int) -> _Iterate:
         plain = xp.zeros_like(q) if has_stand_in else q, places, start
         q, places, start = cond(is_plain, lambda: plain, lambda: _reduced(a, pivoting=True))
     last = _orthonormalized(start, limit)
-    restored = lambda: q @ take_columns(last.x, places)
+    restored: Callable[[], Array] = lambda: q @ take_columns(last.x, places)
     return last._replace(x=cond(is_plain, lambda: last.x, restored) if has_stand_in else restored())
 
 

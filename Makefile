@@ -47,7 +47,7 @@ benchmark-gpu: .venv-$(GPU)/ready
 
 # 50,000 programs, or as many as PROGRAMS says.
 fuzz: .venv/test
-	$(BIN)/python -m pytest -q -n auto -m fuzz tests/test_fuzz.py
+	$(BIN)/python -m pytest -q -x -n auto --maxschedchunk=1 -m fuzz tests/test_fuzz.py
 
 soak: .venv/test
 	$(BIN)/python -m pytest -q -m soak

@@ -22,6 +22,7 @@ def test_compiled_code_agrees_with_the_evaluator(seed):
     max_examples=int(os.environ.get("PROGRAMS", 50_000)) // _PARTS,
     deadline=None,
     database=None,
+    report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )
 @given(trial=TRIALS)

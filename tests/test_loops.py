@@ -104,3 +104,14 @@ def test_blocked_transposes(dtype):
     f = lambda x: (x.T.flatten(), lax.cumsum(x, 1, reverse=True))
     for shapes in (None, ["(n, m)"]):
         ax.tree.map(assert_array_equal, ax.jit(f, shapes=shapes)(x), f(xp.asarray(x)))
+
+
+def test_the_cost_model_survives_integers_of_any_size():
+    def f(x, k):
+        for _ in range(12):
+            k = k * k
+        shifted = x >> xp.where(x > 0, x, -(2**40))
+        return lax.fori_loop(0, k - k * k + 3, lambda i, y: y + i, shifted)
+
+    x = np.arange(-5, 40)
+    assert_array_equal(ax.jit(f)(x, 1), np.where(x < 0, -1, 0) + 3)

@@ -15,10 +15,11 @@ from .target import Target
 from .widths import lane_count, native_lanes
 
 _TAIL_CYCLES = 12
+_LARGEST = 2.0**62  # Any integer is estimated, the user's data too, and those may wrap.
 _SCALAR_ONLY = ("quotient",)
 _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "min": min, "max": max,
-    "shr": lambda x, count: x / 2 ** min(count, 64), "quotient": lambda x, y: x / (y or 1),
+    "shr": lambda x, count: x / 2 ** min(abs(count), 64), "quotient": lambda x, y: x / (y or 1),
 }  # fmt: skip
 # Lanes go across items only if one item's state, in bytes, leaves room in the cache for several. State that
 # grows with the steps of a sequential loop is a stream, which does not need that room.
@@ -60,7 +61,8 @@ class LanePlan:
         if value.op in _ESTIMATES and all(map(self.is_bounded, value.args)):
             self._bounded.add(value)
         if value.op in _ESTIMATES:
-            self._sizes[value] = _ESTIMATES[value.op](*map(self.size, value.args))
+            estimate = _ESTIMATES[value.op](*map(self.size, value.args))
+            self._sizes[value] = max(min(estimate, _LARGEST), -_LARGEST)
         elif value.op == "select":
             self._sizes[value] = min(map(self.size, value.args[1:]))
         elif value.op == "typical":

@@ -1,6 +1,11 @@
-"""How compile time, memory and threads scale. Every figure is a ratio of two measurements in this run."""
+"""How compile time, memory and threads scale. Figures are ratios of measurements in this run."""
 
+import contextlib
+import signal
+import sys
+import threading
 import time
+from pathlib import Path
 
 import numpy as np
 from timing import best_times, peak_bytes, seconds
@@ -10,6 +15,7 @@ import anyshape.numpy as xp
 from anyshape import lax
 from anyshape.runtime import threads
 
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 rng = np.random.default_rng(0)
 
 
@@ -87,6 +93,16 @@ def thread_times(function, *args):
     return [best_times(on(count))[0] for count in (1, 2)]
 
 
+def seconds_to_stop(function, quick, endless):
+    """From Ctrl-C to the exception."""
+    function(quick)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    start = time.perf_counter()
+    with contextlib.suppress(KeyboardInterrupt):
+        function(endless)
+    return time.perf_counter() - start - 0.2
+
+
 def main():
     ax.config.update("cache_megabytes", 0)
     ax.jit(xp.sin)(np.ones(10**6))
@@ -118,6 +134,14 @@ def main():
     for name, case in cases.items():
         one, two = thread_times(*case)
         print(f"  {name:22} {one / two:.2f}")
+
+    from endless import ENDLESS
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    print(
+        f"Most seconds from Ctrl-C to the end of a loop: "
+        f"{max(seconds_to_stop(*x) for x in ENDLESS.values()):.3f}"
+    )
 
     thread_times(*cases["gammaln"])
     before = time.process_time()

@@ -9,6 +9,7 @@ import threading
 
 import numpy as np
 import pytest
+from endless import ENDLESS, until_negative
 
 import anyshape as ax
 import anyshape.numpy as xp
@@ -24,10 +25,6 @@ def thread_count():
     threads.set_thread_count(threads.default_thread_count())
 
 
-def until_negative(x):
-    return lax.while_loop(lambda y: y >= 0, xp.sqrt, x)
-
-
 def in_python(code, **environment):
     result = subprocess.run(
         [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
@@ -39,32 +36,10 @@ def threaded_sum(x):
     return float(ax.jit(lambda x: xp.sum(xp.sin(x)), shapes=["n"])(x))
 
 
-# Each would run for hours or for ever at the second argument, and ends at once at the first.
-ENDLESS = {
-    "while": (until_negative, -1.0, 2.0),
-    "fori": (lambda n: lax.fori_loop(0, n, lambda i, x: x / 2 + 1, 0.0), 3, 10**15),
-    "short loops in a long one": (
-        lambda n: lax.fori_loop(0, n, lambda i, x: xp.cumsum(x) / 999, xp.ones(500)),
-        1,
-        10**15,
-    ),
-    "updates of a short array": (
-        lambda n: lax.fori_loop(0, n, lambda i, x: x.at[i & 511].add(1, mode="clip"), xp.ones(512)),
-        1,
-        10**15,
-    ),
-    "one item of many": (ax.vmap(until_negative), -np.ones(100_000), np.arange(100_000.0) - 99_999),
-    "every item": (ax.vmap(until_negative), -np.ones(100_000), np.ones(100_000)),
-    "threads in a loop": (lambda n: lax.fori_loop(0, n, lambda i, x: xp.sin(x), xp.ones(10**5)), 1, 10**15),
-    "pairs": (ax.jit(lambda x: xp.sum(xp.sin(x[:, None] - x)), shapes=["n"]), np.ones(2), np.ones(5 * 10**6)),
-}
-
-
 @pytest.mark.parametrize("name", ENDLESS)
 @pytest.mark.parametrize("count", [1, 3])
 def test_ctrl_c_stops_a_compiled_loop_and_the_library_still_works(name, count, thread_count):
-    function, quick, endless = ENDLESS[name]
-    compiled = function if name == "pairs" else ax.jit(function)
+    compiled, quick, endless = ENDLESS[name]
     thread_count(count)
     before = compiled(quick)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)

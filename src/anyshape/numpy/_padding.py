@@ -42,7 +42,7 @@ def _pairs(name: str, value: Any, rank: int) -> list[tuple[Any, Any]]:
 
 
 def _between(x: Array, axis: int, widths: tuple[Dim, Dim], values: Any) -> Array:
-    """`x` between two blocks, each of which repeats a scalar or a slice of length 1."""
+    """`x` between two blocks, to whose widths `values` broadcast."""
     before, after = (
         broadcast_to(as_dtype(value, x.dtype, x.weak_type), with_size(x.shape, axis, width))
         for width, value in zip(widths, values)
@@ -59,10 +59,9 @@ def _ends(x: Array, axis: int) -> tuple[Array, Array]:
     return first, last
 
 
-def _continued(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, reflect_type: str) -> Array:
-    """The modes in which each new element is a copy of an old one, or its mirror image."""
+def _continued(x: Array, axis: int, position: Array, mode: str, reflect_type: str) -> Array:
+    """The elements at `position`s outside `x`, in the modes that copy old ones or mirror them."""
     size = x.shape[axis]
-    position = indexmap.iota([size + sum(widths)]) - widths[0]
     if mode in ("edge", "wrap"):
         return take_unchecked(x, clip(position, 0, size - 1) if mode == "edge" else position % size, axis)
     if reflect_type not in ("even", "odd"):
@@ -104,7 +103,8 @@ def _padded_axis(x: Array, axis: int, widths: tuple[Dim, Dim], mode: str, option
         return _between(x, axis, widths, _ramps(x, axis, widths, option))
     if mode in _STATISTICS:
         return _between(x, axis, widths, _statistics(x, axis, mode, option))
-    return _continued(x, axis, widths, mode, option[0])
+    outside = indexmap.iota([widths[0]]) - widths[0], indexmap.iota([widths[1]]) + x.shape[axis]
+    return _between(x, axis, widths, [_continued(x, axis, at, mode, option[0]) for at in outside])
 
 
 @replayed

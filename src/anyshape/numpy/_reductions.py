@@ -203,7 +203,10 @@ def _position_of(combine: str, a: ArrayLike, axis: int | None, out: None, keepdi
         is_extreme = x == reduction.unreduce(reduction.reduce(x, combine, [k]), x.shape, [k])
         if x.dtype.kind == "f":
             is_extreme |= x != x
-        first = reduction.reduce(choice.where(is_extreme, indexmap.iota(x.shape, k), x.shape[k]), "min", [k])
+        # Narrow positions fill more lanes, and have an instruction for their minimum.
+        narrow = np.dtype(np.int32 if isinstance(length := x.shape[k], int) and length < 2**31 else np.int64)
+        positions = choice.where(is_extreme, choice.convert(indexmap.iota(x.shape, k), narrow), length)
+        first = choice.convert(reduction.reduce(positions, "min", [k]), dtypes.INT64)
     return kept(first, given, as_axes(axis, given.ndim), bool(keepdims))
 
 

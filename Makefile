@@ -51,6 +51,7 @@ fuzz: .venv/test
 
 soak: .venv/test
 	$(BIN)/python -m pytest -q -m soak
+	ANYSHAPE_CHECK_MEMORY=1 $(MAKE) test
 
 docs: .venv/plots
 	$(BIN)/python scripts/api_reference.py

@@ -97,3 +97,30 @@ def test_a_kernel_much_longer_than_its_image():
     assert_allclose(
         ax.jit(convolve)(x, w), ax.jit(convolve, shapes=["(2, 3, n)", "(5, 3, k)"])(x, w), atol=1e-12
     )
+
+
+@pytest.mark.parametrize("part", [slice(1, None), slice(None, None, -1), slice(2), slice(-2, None)])
+def test_a_slice_that_needs_all_of_a_short_sort(part):
+    f = lambda x: xp.argsort(x[:5])[part]
+    any_size = ax.jit(f, shapes=["n"])
+    for x in map(rng.standard_normal, (0, 1, 3, 9)):
+        assert_array_equal(any_size(x), np.argsort(x[:5])[part])
+    assert ax.jit(f)(np.zeros(0)).shape == (0,)
+
+
+def test_a_dropped_update_of_a_few_elements_cannot_raise():
+    def update(x, i):
+        return x.at[i].power(2, mode="drop"), x.at[i].apply(lambda v: 2 * xp.arange(200)[v], mode="drop")
+
+    squared, doubled = ax.jit(update)(np.arange(100), np.array([3, 999, 3]))
+    assert squared[:5].tolist() == [0, 1, 2, 81, 4] and doubled[:5].tolist() == [0, 1, 2, 12, 4]
+
+
+def test_no_item_is_read_before_the_sizes_of_two_batches_are_compared():
+    def f(xs, ys, weights):
+        scaled = xp.exp(weights)
+        return scaled, ax.vmap(lambda x, y, w: w * (x @ y))(xs, ys, scaled)
+
+    xs, ys = (ax.ragged([np.ones(n) for n in sizes]) for sizes in ([90, 90, 2], [2, 3, 4]))
+    with pytest.raises(ValueError, match="item 0"):
+        ax.jit(f)(xs, ys, np.ones(3))

@@ -1,6 +1,5 @@
 """LLVM itself: the target, and a short pipeline from text to an object file."""
 
-import concurrent.futures
 import contextlib
 import ctypes
 import functools
@@ -43,10 +42,12 @@ def host_target() -> Target:
     return Target(triple, llvm.get_host_cpu_name(), features.flatten(), *levels[level])
 
 
-@functools.cache
-def target_machine(target: Target, level: int = 2, copy: int = 0) -> Any:
+def _new_machine(target: Target, level: int = 2) -> Any:
     machine = llvm.Target.from_triple(target.triple)
     return machine.create_target_machine(target.cpu, target.features, level, reloc="pic", codemodel="small")
+
+
+target_machine = functools.cache(_new_machine)
 
 
 class _Passes(llvm.ModulePassManager):  # type: ignore[misc]
@@ -98,16 +99,22 @@ def _emit_object(machine: Any, module: Any) -> bytes:
 
 def object_files(texts: Sequence[str], target: Target, level: int = 2) -> list[bytes]:
     """Each module compiled, on a thread of its own."""
+    files: dict[int, bytes] = {}
 
-    def compiled(number: int) -> bytes:
-        machine = target_machine(target, level, number)
-        return _emit_object(machine, _optimized(texts[number], machine, target))
+    def compile_one(number: int, machine: Any) -> None:
+        files[number] = _emit_object(machine, _optimized(texts[number], machine, target))
 
+    helpers = [
+        threading.Thread(target=compile_one, args=(number, _new_machine(target, level)))
+        for number in range(1, len(texts))
+    ]
     with _our_options():
-        if len(texts) == 1:
-            return [compiled(0)]
-        with concurrent.futures.ThreadPoolExecutor(len(texts)) as pool:
-            return list(pool.map(compiled, range(len(texts))))
+        for helper in helpers:
+            helper.start()
+        compile_one(0, target_machine(target, level))
+        for helper in helpers:
+            helper.join()
+    return [files[number] for number in range(len(texts))]
 
 
 def assembly(text: str, target: Target) -> str:

@@ -44,12 +44,14 @@ def _end_of_order(key: Array, descending: bool, start: Dim, count: Dim, step: in
     *rows, length = key.shape
     most, firsts = length // _SMALL_SHARE if isinstance(length, int) else _FEW, [0] * len(rows)
     for is_mirrored, first, stride in ((False, start, step), (True, length - 1 - start, -step)):
-        if dims.is_nonnegative(most - (needed := first + (count if stride > 0 else 1))):
+        needed = first + (count if stride > 0 else 1)
+        if (
+            dims.is_nonnegative(most - needed)
+            and (wanted := dims.minimum(dims.positive(needed), length)) != length
+        ):
             steps = [1] * len(rows)
             key = strided_slice(key, [*firsts, length - 1], key.shape, [*steps, -1]) if is_mirrored else key
-            order = sorting.argsort(
-                [key], descending != is_mirrored, dims.minimum(dims.positive(needed), length)
-            )
+            order = sorting.argsort([key], descending != is_mirrored, wanted)
             part = strided_slice(order, [*firsts, first], (*rows, count), [*steps, stride])
             return size_value(length - 1) - part if is_mirrored else part
     return None

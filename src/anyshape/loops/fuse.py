@@ -24,13 +24,16 @@ class _Group:
         self.written: set[Buffer] = set()
         self.aligned: dict[Buffer, set[int]] = {}
         """For each buffer touched, the axes that every access indexes with the loop's own index."""
-        self.has_checks = self.is_ordered = False
+        self.has_checks = self.is_ordered = checks_sizes = False
         index = statement.index if isinstance(statement, ir.Loop) else None
         for inner in ir.walk([statement]):
             self.uses.update(inner.operands)
             if type(inner) is Value:
                 continue
             self.has_checks |= isinstance(inner, ir.Check | ir.FailedItem)
+            checks_sizes |= (
+                isinstance(inner, ir.Check) and getattr(inner.failure, "error", None) is not IndexError
+            )
             self.is_ordered |= isinstance(inner, ir.Attempt) or (isinstance(inner, ir.Call) and inner.ordered)
             for buffer in inner.buffers:
                 self._touch(
@@ -44,6 +47,8 @@ class _Group:
         self.is_fusable = (
             isinstance(statement, ir.Loop) and statement.order is Order.PARALLEL and not statement.lanes
         ) and not self.is_ordered
+        # What follows a check may rely on it to stay in bounds, but indices come in a buffer once checked.
+        self.is_barrier = checks_sizes or (self.has_checks and not self.is_fusable)
 
     def _touch(self, buffer: Buffer, axes: set[int]) -> None:
         self.aligned[buffer] = self.aligned.get(buffer, axes) & axes
@@ -53,12 +58,9 @@ class _Group:
 
     def must_precede(self, later: _Group) -> bool:
         first = self.members[0]
-        # What follows a check may rely on it to stay in bounds. A check of elements gives them in a buffer.
-        if (self.has_checks and (later.has_checks or later.is_ordered or not self.is_fusable)) or (
-            isinstance(first, Value) and first in later.uses
-        ):
+        if self.is_barrier or (isinstance(first, Value) and first in later.uses):
             return True
-        if self.is_ordered and (later.has_checks or later.is_ordered):
+        if (self.has_checks or self.is_ordered) and (later.has_checks or later.is_ordered):
             return True
         return not (
             later.aligned.keys().isdisjoint(self.written) and self.aligned.keys().isdisjoint(later.written)
@@ -78,6 +80,7 @@ class _Group:
         self.written |= later.written
         self.has_checks |= later.has_checks
         self.is_ordered |= later.is_ordered
+        self.is_barrier |= later.is_barrier
         for buffer, axes in later.aligned.items():
             self._touch(buffer, axes)
 
@@ -93,7 +96,7 @@ def _place(groups: list[_Group], new: _Group) -> None:
     lifted, loops_seen = _Group(Statement()), 0
     for position in range(len(groups) - 1, -1, -1):
         group = groups[position]
-        is_needed = group.must_precede(lifted)
+        is_needed = bool(needed) and group.must_precede(lifted)
         if not is_needed and group.can_absorb(new):
             group.absorb(new)
             groups[position:] = [

@@ -106,7 +106,9 @@ class Indexed:
             math.prod(resolve(entries, x.shape).shape), x.size
         ):
             return function(x, amounts)
-        part = function(self.get(**options), Indexed(amounts, self.index).get(**options))
+        # What stands in for an element out of range is dropped, but must not make `function` raise.
+        harmless = {"fill_value": 1} if as_mode(options.get("mode")) == "fill" else {}
+        part = function(*(Indexed(y, self.index).get(**options, **harmless) for y in (x, amounts)))
         return Indexed(convert(x, part.dtype, part.weak_type), self.index).set(part, **options)
 
     def _products(self, values: ArrayLike, options: dict[str, Any]) -> Array:

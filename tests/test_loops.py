@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import anyshape as ax
 import anyshape.numpy as xp
 from anyshape import lax
+from anyshape.codegen import emit
+from anyshape.codegen.functions import emit_module
 
 rng = np.random.default_rng(0)
 
@@ -115,3 +117,18 @@ def test_the_cost_model_survives_integers_of_any_size():
 
     x = np.arange(-5, 40)
     assert_array_equal(ax.jit(f)(x, 1), np.where(x < 0, -1, 0) + 3)
+
+
+def test_a_module_that_is_divided_among_threads_keeps_its_tables(monkeypatch):
+    monkeypatch.setattr(emit, "_SHORTEST_SHARE", 1)
+    monkeypatch.setenv("ANYSHAPE_NUM_THREADS", "3")
+
+    def f(xp, x):
+        for function in (xp.sin, xp.cos, xp.sin):
+            x = function(1e20 * xp.sign(x[::-1]) + x)
+        return x
+
+    x, compiled = rng.normal(size=100_001), ax.jit(lambda x: f(xp, x))
+    assert_allclose(compiled(x), f(np, x), rtol=1e-14)
+    module = emit_module(compiled.lower(x).loops())
+    assert len(module.divided(3)) > 1 and module.tables

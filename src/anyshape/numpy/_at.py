@@ -107,7 +107,7 @@ class Indexed:
         ):
             return function(x, amounts)
         # What stands in for an element out of range is dropped, but must not make `function` raise.
-        harmless = {"fill_value": 1} if as_mode(options.get("mode")) == "fill" else {}
+        harmless: dict[str, Any] = {"fill_value": 1} if as_mode(options.get("mode")) == "fill" else {}
         part = function(*(Indexed(y, self.index).get(**options, **harmless) for y in (x, amounts)))
         return Indexed(convert(x, part.dtype, part.weak_type), self.index).set(part, **options)
 

@@ -8,7 +8,7 @@ import anyshape as ax
 import anyshape.numpy as xp
 from anyshape import lax
 from anyshape.codegen import emit
-from anyshape.codegen.functions import emit_module
+from anyshape.runtime import loaded
 
 rng = np.random.default_rng(0)
 
@@ -122,6 +122,8 @@ def test_the_cost_model_survives_integers_of_any_size():
 def test_a_module_that_is_divided_among_threads_keeps_its_tables(monkeypatch):
     monkeypatch.setattr(emit, "_SHORTEST_SHARE", 1)
     monkeypatch.setenv("ANYSHAPE_NUM_THREADS", "3")
+    modules, compile_all = [], loaded.object_files
+    monkeypatch.setattr(loaded, "object_files", lambda *args: modules.extend(args[0]) or compile_all(*args))
 
     def f(xp, x):
         for function in (xp.sin, xp.cos, xp.sin):
@@ -130,5 +132,4 @@ def test_a_module_that_is_divided_among_threads_keeps_its_tables(monkeypatch):
 
     x, compiled = rng.normal(size=100_001), ax.jit(lambda x: f(xp, x))
     assert_allclose(compiled(x), f(np, x), rtol=1e-14)
-    module = emit_module(compiled.lower(x).loops())
-    assert len(module.divided(3)) > 1 and module.tables
+    assert len(modules) > 1 and "@table" in modules[1]

@@ -263,3 +263,16 @@ def test_a_member_that_is_not_finite_spoils_no_other(name):
             for x, y in zip(got, want):
                 np.testing.assert_array_equal(np.delete(x, [2, 5], 0), np.delete(y, [2, 5], 0))
             assert not any(all(np.isfinite(x[member]).all() for x in got) for member in (2, 5))
+
+
+@pytest.mark.parametrize("size", [128, 129])
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64])
+def test_eig_in_single_precision(size, dtype):
+    parts = np.random.default_rng(0).standard_normal((2, size, size))
+    a = (parts[0] + 1j * parts[1] if dtype == np.complex64 else parts[0]).astype(dtype)
+    values, vectors = map(np.asarray, ax.jit(xp.linalg.eig)(a))
+    residual = np.linalg.norm(a @ vectors - vectors * values, 1)
+    assert values.dtype == np.complex64
+    assert residual < 30 * size * np.finfo(dtype).eps * np.linalg.norm(a, 1)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=0), 1, 1e-5)
+    np.testing.assert_allclose(np.sort(abs(xp.linalg.eigvals(a))), np.sort(abs(values)), 1e-3, 1e-3)

@@ -1,8 +1,12 @@
 """Products of vectors, matrices and tensors. Each is one contraction, with a label for every axis."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from anyshape import dims
 from anyshape.core import Array, as_axes, dtypes
 from anyshape.dims import Dim
 from anyshape.errors import ShapeError
@@ -49,7 +53,9 @@ def contract(x: Array, y: Array, left: Labels, right: Labels, out: Labels) -> Ar
     """The `dot` primitive, extended to bools. A sum of ones never rounds to 0."""
     if x.dtype.kind != "b":
         return contraction.dot(x, y, left, right, out)
-    return contraction.dot(convert(x, dtypes.FLOAT32), convert(y, dtypes.FLOAT32), left, right, out) != 0
+    terms = math.prod(size for size, label in zip(x.shape, left) if label not in out)
+    counter = np.dtype(np.uint8) if dims.is_nonnegative(4 - terms) else dtypes.FLOAT32
+    return contraction.dot(convert(x, counter), convert(y, counter), left, right, out) != 0
 
 
 def product(

@@ -1,6 +1,5 @@
 """Eigenvalues and eigenvectors."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,7 @@ from .matrices import (
     scaled,
     standard_turns,
 )
-from .members import all_or_each, each_member, type_of
-
-_LARGEST_IN_DOUBLE = 128  # NumPy takes a batch in one call, but works only in double precision.
+from .members import all_or_each, type_of
 
 
 class _Diagonalize(OnMatrices):
@@ -51,11 +48,6 @@ class _Diagonalize(OnMatrices):
         values_of = np.linalg.eigvalsh if self.is_hermitian else np.linalg.eigvals
         both: Any = np.linalg.eigh if self.is_hermitian else np.linalg.eig
         types = self.infer(type_of(a), vectors=vectors)
-        if not self.is_hermitian and a.real.dtype == dtypes.FLOAT32 and a.shape[-1] > _LARGEST_IN_DOUBLE:
-            import scipy.linalg
-
-            general = functools.partial(scipy.linalg.eig, right=vectors, check_finite=False)
-            return each_member(general if vectors else lambda a: [general(a)], types, a)
         return all_or_each(both if vectors else lambda a: [values_of(a)], types, a)
 
 

@@ -65,12 +65,11 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
             return total
         if (made := trace.made_by(term, update.update_slice_p)) and _number(trace, made[0][0]) == 0:
             return update.update_slice(total, made[0][1], made[1]["starts"], made[1]["steps"], adds=True)
-        if (made := trace.made_by(term, indexing.scatter_p)) and _number(trace, made[0][0]) == 0:
+        if made := _added_to_zeros(trace, term):
             (_, updates, *indices), params = made
-            if params["combine"] == "sum":
-                return indexing.scatter(total, indices, updates, "sum", params["unique"])
+            return indexing.scatter(total, indices, updates, "sum", params["unique"])
         made = trace.made_by(term, transpose_p)
-        if made and total.shape and _is_sparse(trace, made[0][0]):
+        if made and total.shape and _added_to_zeros(trace, made[0][0]):
             order = made[1]["order"]
             return transpose(
                 elementwise.accumulate(transpose(total, np.argsort(order).tolist()), made[0][0]), order
@@ -78,9 +77,10 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
     return None
 
 
-def _is_sparse(trace: Simplifier, x: Array) -> bool:
+def _added_to_zeros(trace: Simplifier, x: Array) -> Any:
+    """The operands and parameters of `x`, if it is a scatter that adds to zeros."""
     made = trace.made_by(x, indexing.scatter_p)
-    return bool(made and made[1]["combine"] == "sum" and _number(trace, made[0][0]) == 0)
+    return made if made and made[1]["combine"] == "sum" and _number(trace, made[0][0]) == 0 else None
 
 
 def _update_slice(

@@ -1,12 +1,16 @@
 """Addresses in an innermost loop: a pointer that is found before the loop, plus what the loop changes.
 
-This gives what matters of LLVM's strength reduction, which would take a third of the back end's time.
+This gives what matters of LLVM's strength reduction and motion of invariants, which would take a third of the
+back end's time.
 """
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
+from anyshape.core.dtypes import INT64
 from anyshape.loops import ir
+from anyshape.loops.builder import wrapped
 from anyshape.loops.ir import Buffer, Index, Value
 
 from .emit import FunctionEmitter, Module
@@ -43,6 +47,22 @@ class _InnermostLoop:
         return {(*a, *b): p * q for a, p in left.items() for b, q in right.items()}
 
 
+def _steady(loop: ir.Loop) -> dict[ir.Statement, None]:
+    """The scalar loads that each iteration would repeat, and what is computed from them alone."""
+    written = {buffer for x in ir.walk(loop.body) if not isinstance(x, ir.Load) for buffer in x.buffers}
+    moving: set[ir.Statement] = {loop.index}
+    steady: dict[ir.Statement, None] = {}
+    for x in loop.body:
+        if isinstance(x, ir.Check) or x.body:
+            break  # A later load may rely on a check to stay in bounds.
+        is_pure = type(x) is Value or (isinstance(x, ir.Load) and x.lanes == 1 and x.buffer not in written)
+        if is_pure and moving.isdisjoint(x.operands):
+            steady[x] = None
+        else:
+            moving.add(x)
+    return steady
+
+
 class AddressingEmitter(FunctionEmitter):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
@@ -51,6 +71,15 @@ class AddressingEmitter(FunctionEmitter):
     def loop(self, loop: ir.Loop) -> None:
         if any(isinstance(x, ir.Loop | ir.While) for x in ir.walk(loop.body)):
             return super().loop(loop)
+        if not (steady := _steady(loop)):
+            return self._addressed(loop)
+        end = self.fresh("end")
+        self.branch(self.emit(f"icmp sgt {self.typed(loop.extent)}, 0"), self.fresh("then"), end)
+        self.block([*steady])
+        self._addressed(replace(loop, statements=[x for x in loop.body if x not in steady]))
+        self.start(end)
+
+    def _addressed(self, loop: ir.Loop) -> None:
         self._innermost, start = _InnermostLoop(loop), len(self.lines)
         super().loop(loop)
         self.lines[start:start], self._innermost = self._innermost.before, None
@@ -70,17 +99,16 @@ class AddressingEmitter(FunctionEmitter):
         if (self.current, moving) not in loop.names:
             loop.names[self.current, moving] = self._sum(moving)
         pointer = self._offset(loop.names[buffer, fixed], buffer.dtype, loop.names[self.current, moving])
-        return self._offset(pointer, buffer.dtype, _wrapped(displacement))
+        return self._offset(pointer, buffer.dtype, str(wrapped(displacement, INT64)))
 
     def _sum(self, terms: tuple[tuple[tuple[Value, ...], int], ...]) -> str:
         total = "0"
         for factors, coefficient in terms:
-            product, *others = [*map(self.name, factors), *[_wrapped(coefficient)] * (coefficient != 1)]
+            product, *others = [
+                *map(self.name, factors),
+                *[str(wrapped(coefficient, INT64))] * (coefficient != 1),
+            ]
             for other in others:
                 product = self.emit(f"mul i64 {product}, {other}")
             total = product if total == "0" else self.emit(f"add i64 {total}, {product}")
         return total
-
-
-def _wrapped(number: int) -> str:
-    return str((number + 2**63) % 2**64 - 2**63)

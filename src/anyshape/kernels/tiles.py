@@ -23,6 +23,7 @@ from anyshape.loops import (
     ceil_divide,
     const,
     convert,
+    eq,
     fill,
     loop,
     maximum,
@@ -207,15 +208,48 @@ class _Tiling:
 
     def _write(self, c: View, tile: View, room: _Block, stage: Value, adds: bool) -> None:
         """Put as much of `tile` as there is `room` for in `c`, with what the stages before it left there."""
+        continues = const(False, dtypes.BOOL) if adds else stage > 0
+        is_whole = _divides(self.width, c.shape[1])
+        if c.memory_order[-1] == 0 or c.dtype.kind == "c" or size_bound(c.shape[1]) < self.width:
+            return self._write_by_rows(c, tile, room, continues, adds)
+        is_wide = const(True, dtypes.BOOL) if is_whole else room.columns >= self.width
+        with when(is_wide):
+            self._write_at_once(c, tile, room, continues, adds)
+        with when(~is_wide):
+            spilled = array(
+                self.dtype, tile.shape
+            )  # Indexed by a variable, `tile` would leave the registers.
+            for j in parallel(self.width, lanes=self.width):
+                for i in range(self.height):
+                    spilled[i, j] = tile[i, j]
+            self._write_by_rows(c, spilled, room, continues, adds)
+
+    def _write_at_once(self, c: View, tile: View, room: _Block, continues: Value, adds: bool) -> None:
+        """Rows past the end repeat the last one, so they may be written over it."""
+        rows = self._rows_from(room.top, c.shape[0])
+        with when(continues):
+            for j in parallel(self.width, lanes=self.width):
+                for i, row in enumerate(rows):
+                    tile.update((i, j), c[row, room.left + j])
+        for j in parallel(self.width, lanes=self.width):
+            for i, row in enumerate(rows):
+                value = select(eq(row, room.top + i), tile[i, j], 0) if adds else tile[i, j]
+                c.update((row, room.left + j), value, "sum" if adds else None)
+
+    def _write_by_rows(self, c: View, tile: View, room: _Block, continues: Value, adds: bool) -> None:
         is_whole = _divides(self.width, c.shape[1])
         height = self.height if _divides(self.height, c.shape[0]) else minimum(room.rows, self.height)
         shape = height, self.width if is_whole else minimum(room.columns, self.width)
         place = c.mapped(shape, lambda index: (room.top + index[0], room.left + index[1]))
         lanes = self.width if is_whole else self.lanes
-        if not adds and stage.known != 0:
-            with when(stage > 0):
-                _combine(tile.mapped(shape, list), place, "sum", lanes)
+        with when(continues):
+            _combine(tile.mapped(shape, list), place, "sum", lanes)
         _combine(place, tile, "sum" if adds else None, lanes)
+
+    def _rows_from(self, top: Value, count: Value) -> list[Value]:
+        """The rows of a strip, of `count` in all. Past the end they repeat the last."""
+        rows = [top + i for i in range(1, self.height)]
+        return [top, *(rows if _divides(self.height, count) else (minimum(row, count - 1) for row in rows))]
 
     def _strips(
         self, top: Value, rows: Value, start: Value, depth: Value, room: Value
@@ -224,9 +258,8 @@ class _Tiling:
         a, height, is_whole = self.a, self.height, _divides(self.height, self.a.shape[0])
         if not self.packs_strips:
             for strip in loop(ceil_divide(rows, height)):
-                places = [top + strip * height + i for i in range(height)]
-                kept = places if is_whole else [minimum(row, a.shape[0] - 1) for row in places]
-                yield places[0], lambda i, k: a[kept[i], start + k]  # noqa: B023
+                kept = self._rows_from(top + strip * height, a.shape[0])
+                yield kept[0], lambda i, k: a[kept[i], start + k]  # noqa: B023
             return
         packed, span = _Panels(self.dtype, _PACKED_STRIPS, room, height), _PACKED_STRIPS * height
         for group in loop(ceil_divide(rows, span)):

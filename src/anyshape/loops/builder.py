@@ -95,6 +95,11 @@ def _rounded(number: Any, dtype: DType) -> Any:
         return float(number if dtype.itemsize == 8 else quietly(np.float32, number))
     if dtype.kind == "b":
         return bool(number)
+    return wrapped(number, dtype)
+
+
+def wrapped(number: Any, dtype: DType) -> int:
+    """The integer of `dtype` that has the low bits of `number`."""
     span = 1 << 8 * dtype.itemsize
     return int(number) % span if dtype.kind == "u" else (int(number) + span // 2) % span - span // 2
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from anyshape.core.dtypes import BOOL, INT64, identity
 
 from . import builder, ir
-from .arithmetic import apply, combined, maximum, minimum, select
+from .arithmetic import COMPARISONS, apply, combined, maximum, minimum, select
 from .builder import const, counted
 from .cost import code_size
 from .flatten import TOO_MANY
@@ -96,9 +96,15 @@ class Lanes(Rewriter):
             base, offsets = self.linear(scaled)
             self.values[value] = Linear(base * self.get(factor), offsets * self.wide(factor))
         else:
-            self.values[value] = apply(
-                value.op, tuple(map(self.wide, value.args)), value.dtype, self.width, value.attr
-            )
+            args = tuple(map(self._wide_mask if value.op in ("and", "or") else self.wide, value.args))
+            self.values[value] = apply(value.op, args, value.dtype, self.width, value.attr)
+
+    def _wide_mask(self, value: Value) -> Value:
+        """LLVM would widen a scalar bool anew in each iteration. Compared in lanes, it is wide already."""
+        new = self.get(value)
+        if new.lanes > 1 or new.op not in COMPARISONS or new.args[0].dtype.kind != "f":
+            return self.wide(value)
+        return apply(new.op, tuple(splat(x, self.width) for x in new.args), BOOL, self.width)
 
     def alloc(self, alloc: ir.Alloc) -> None:
         if alloc.buffer.space is not ir.Space.LOCAL:

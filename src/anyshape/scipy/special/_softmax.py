@@ -6,7 +6,8 @@ from typing import Literal, overload
 import numpy as np
 
 from anyshape import numpy as xp
-from anyshape.core import Array, as_axes
+from anyshape.control.custom import custom_call
+from anyshape.core import EAGER, Array, as_axes, state
 from anyshape.numpy._promotion import ArrayLike, Axes, promote_inexact
 from anyshape.numpy._reductions import kept, selection
 from anyshape.numpy._replay import replayed
@@ -69,23 +70,43 @@ def logsumexp(
     return kept(log(abs(total)) + xp.real(peak), x, axes, keepdims), kept(xp.sign(total), x, axes, keepdims)
 
 
-def _shifted(name: str, x: ArrayLike, axis: Axes, where: ArrayLike | None) -> tuple[Array, Sequence[int]]:
-    x = _only(name, promote_inexact(x)[0], where)
-    axes = as_axes(axis, x.ndim)
-    return x - unreduce(_peak(x, axes), x.shape, axes), axes
+def _shifted(x: Array, axes: Sequence[int]) -> Array:
+    return x - unreduce(_peak(x, axes), x.shape, axes)
+
+
+def _normalized(x: Array, axes: Sequence[int]) -> Array:
+    terms = exp(_shifted(x, axes))
+    return terms * unreduce(1 / reduce(terms, "sum", axes), x.shape, axes)
+
+
+def _with_short_derivative(x: Array, axes: Sequence[int]) -> Array:
+    """`_normalized`, whose derivative needs nothing but its result."""
+
+    def rule(x: Array, tangent: Array) -> list[Array]:
+        result = _with_short_derivative(x, axes)
+        moved = scale(tangent, result)
+        return [result, moved - scale(unreduce(reduce(moved, "sum", axes), x.shape, axes), result)]
+
+    return custom_call(lambda x: [_normalized(x, axes)], rule, [x])[0]
 
 
 @replayed
+def _softmax(x: ArrayLike, axis: Axes, where: ArrayLike | None, has_rule: bool) -> Array:
+    x = _only("softmax", promote_inexact(x)[0], where)
+    result = (_with_short_derivative if has_rule else _normalized)(x, as_axes(axis, x.ndim))
+    return _only("softmax", result, where, 0)
+
+
 def softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. It is 0 outside `where`."""
-    shifted, axes = _shifted("softmax", x, axis, where)
-    terms = exp(shifted)
-    return _only("softmax", terms * unreduce(1 / reduce(terms, "sum", axes), terms.shape, axes), where, 0)
+    return _softmax(x, axis, where, state.trace is not EAGER)
 
 
 @replayed
 def log_softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
     """`log(softmax(x, axis))`, accurate where `softmax` underflows. It is `-inf` outside `where`."""
-    shifted, axes = _shifted("log_softmax", x, axis, where)
+    x = _only("log_softmax", promote_inexact(x)[0], where)
+    axes = as_axes(axis, x.ndim)
+    shifted = _shifted(x, axes)
     normalizer = log(reduce(exp(shifted), "sum", axes))
     return _only("log_softmax", shifted - unreduce(normalizer, shifted.shape, axes), where)

@@ -77,9 +77,16 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
     registers = math.ceil(min(size_bound(columns) / target.lanes(c.dtype), 99))
     chains = 1 if size_bound(inner) < 16 or registers > 4 else 2 if registers > 2 else 4
     block = _LONGEST_PLAIN_SUM if registers <= 32 else 8
-    if 8 <= size_bound(inner) <= max(block, 32) and registers >= 16 and size_bound(columns) <= _WIDEST_APART:
-        # Fused with what reads them, these chains would be too long for the processor to overlap two.
-        for j in parallel(columns, lanes=4 * target.lanes(c.dtype)):
+    is_deep = size_bound(inner) >= 16 and registers > 4
+    if (
+        8 <= size_bound(inner) <= max(block, 32)
+        and (is_deep or registers >= 16)
+        and size_bound(columns) <= _WIDEST_APART
+    ):
+        # Fused with what reads them, these sums would get too few registers to hide their latency.
+        at_once = 4 if not is_deep else 16 if registers <= MOST_RUNNING_SUMS else 8
+        chains = 2 if is_deep and 2 * registers <= MOST_RUNNING_SUMS else 1
+        for j in parallel(columns, lanes=at_once * target.lanes(c.dtype)):
             c.update((0, j), _inner_product(a, b, 0, j, 0, inner, chains), combine)
         return None
     if size_bound(inner) <= max(block, 32):

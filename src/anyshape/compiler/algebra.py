@@ -68,6 +68,9 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
         if made := _added_to_zeros(trace, term):
             (_, updates, *indices), params = made
             return indexing.scatter(total, indices, updates, "sum", params["unique"])
+        made = trace.made_by(term, reshape_p)
+        if made and total.shape and _added_to_zeros(trace, scattered := made[0][0]):
+            return reshape(elementwise.accumulate(reshape(total, scattered.shape), scattered), total.shape)
         made = trace.made_by(term, transpose_p)
         if made and total.shape and _added_to_zeros(trace, made[0][0]):
             order = made[1]["order"]

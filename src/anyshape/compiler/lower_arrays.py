@@ -160,10 +160,10 @@ def _slice(
 @lowers(indexing.gather_p)
 def _gather(scope: Scope, equation: Equation, x: Tensor, *indices: Tensor, unique: bool) -> Tensor:
     is_sparse = is_nonnegative(equation.inputs[0].type.size - 4 * equation.outputs[0].type.size)
-    rank, source = len(indices[0].shape), x if unique or is_sparse else rereadable(x, tolerated_cost=1)
+    rank, has_rows = len(indices[0].shape), len(x.shape) > len(indices)
+    source = x if unique or is_sparse else rereadable(x, tolerated_cost=1 + has_rows)
     if not rank:
         return source.item(*(index[()] for index in indices))
-    has_rows = len(x.shape) > len(indices)
     positions = [rereadable(index, tolerated_cost=3) if has_rows else index for index in indices]
     element = lambda index: source[*(position[index[:rank]] for position in positions), *index[rank:]]
     result = combining(x.dtype, scope.shape(equation.outputs[0].type), element, [source, *positions], cost=1)

@@ -17,12 +17,14 @@ from anyshape.loops import (
     array,
     ceil_divide,
     const,
+    eq,
     fill,
     loop,
     maximum,
     parallel,
     product,
     reduce_over,
+    when,
 )
 from anyshape.ops.convolution import Axis, convolution_p, padding_plan
 
@@ -108,27 +110,35 @@ def _plain(scope: Scope, x: Tensor, w: Tensor, axes: Sequence[Any]) -> Dense:
     return _tiled(scope, padded, w, axes, shape)
 
 
+def _every_few(x: Any, axis: int, start: Value, step: int) -> Any:
+    shape = [*x.shape[:axis], ceil_divide(x.shape[axis] - start, step), *x.shape[axis + 1 :]]
+    source = lambda index: [*index[:axis], start + step * index[axis], *index[axis + 1 :]]
+    return x.mapped(shape, source, x.memory_order)
+
+
 def _by_phases(scope: Scope, x: Tensor, w: Tensor, axes: Sequence[Any], result: View, axis: int = 0) -> None:
     """Spread input meets only every few taps, so every few results are a convolution without its zeros."""
     if axis == len(axes):
         return fill(result, _plain(scope, x, w, axes).__getitem__)
     _, low, stride, gap, spread = axes[axis]
-    if spread == 1 or (stride, gap) != (1, 1):
+    if spread == 1:
         return _by_phases(scope, x, w, axes, result, axis + 1)
 
-    def every_few(y: Any, place: int, start: Value) -> Any:
-        shape = [*y.shape[:place], ceil_divide(y.shape[place] - start, spread), *y.shape[place + 1 :]]
-        source = lambda index: [*index[:place], start + spread * index[place], *index[place + 1 :]]
-        return y.mapped(shape, source, y.memory_order)
-
-    for phase in loop(spread):
-        part = every_few(result, axis + 2, (low - phase) % spread)
-        simpler = [
-            *axes[:axis],
-            Axis(part.shape[axis + 2], (low - phase) // spread, 1, 1, 1),
-            *axes[axis + 1 :],
-        ]
-        _by_phases(scope, x, every_few(w, axis + 1, phase), simpler, part, axis + 1)
+    results_apart, taps_apart = (spread // math.gcd(step, spread) for step in (stride, gap))
+    if taps_apart < spread:
+        fill(result, lambda _: 0)  # Some results meet no input at all.
+    for first in loop(results_apart):
+        for tap in loop(taps_apart):
+            start = first * stride + tap * gap - low
+            with when(eq(start % spread, 0)):
+                part = _every_few(result, axis + 2, first, results_apart)
+                steps = stride * results_apart // spread, gap * taps_apart // spread
+                simpler = [
+                    *axes[:axis],
+                    Axis(part.shape[axis + 2], -start // spread, *steps, 1),
+                    *axes[axis + 1 :],
+                ]
+                _by_phases(scope, x, _every_few(w, axis + 1, tap, taps_apart), simpler, part, axis + 1)
 
 
 @lowers(convolution_p)

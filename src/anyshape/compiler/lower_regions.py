@@ -110,6 +110,7 @@ class _Runs:
 
     def run(self, row: Value | None, sizes: dict[Symbol, Value] | None = None, starts: Any = None) -> None:
         inner = self.scope.inner(sizes, [carry.buffer for carry in self.carries])
+        inner.is_for_items |= bool(sizes)
 
         def part(x: Any, role: Role, type_: Any) -> Any:
             if role is Role.PACKED:

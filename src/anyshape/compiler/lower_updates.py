@@ -1,23 +1,18 @@
 """Primitives that write pieces into an array. They work in place when nothing else reads that array."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from anyshape.core import ArrayType, Atom, DType, Equation, Primitive, Var
+from anyshape.core import ArrayType, Atom, Equation, Primitive, Var
 from anyshape.core.dtypes import BOOL, INT64
-from anyshape.dims import Dim, Shape, is_nonnegative
-from anyshape.loops import Dense, Index, Scalar, Value, View, array, const, fill, loop, parallel, when
-from anyshape.loops.peel import usually_within
+from anyshape.dims import Shape
+from anyshape.loops import Dense, Index, Value, View, const, fill, loop, parallel, when
 from anyshape.ops import indexing, indexmap, update
 
+from . import edges
 from .lower_arrays import strided
 from .scope import PASSES_SINK, Scope, Sink, lowers
 from .tensors import Lazy, Tensor, as_lazy, combining, copy_of
-
-_THICKEST_EDGE, _SHORTEST_AXIS_WITH_EDGES = 4, 24
 
 
 class _ScatterInside(Primitive):
@@ -39,7 +34,7 @@ def _is_addition(equation: Equation) -> bool:
 
 
 def _base_into_sink(scope: Scope, equation: Equation, sink: Sink) -> Iterator[tuple[Atom, Sink]]:
-    if _is_addition(equation) or not sink.adds:
+    if _is_addition(equation) if sink.adds else not edges.ends_recipe(scope, equation):
         yield equation.inputs[0], sink
 
 
@@ -63,58 +58,16 @@ def _target(
     return result, result, pieces
 
 
-def _is_most_of(part: Dim, whole: Dim) -> bool:
-    """Whether a piece leaves only a thin edge of a long axis."""
-    is_long = not isinstance(whole, int) or whole >= _SHORTEST_AXIS_WITH_EDGES
-    return part == whole or (is_long and is_nonnegative(part + _THICKEST_EDGE - whole))
-
-
-def _either(holds: Value, usual: Callable[[], Scalar], rare: Callable[[], Scalar], dtype: DType) -> Scalar:
-    result = array(dtype)
-    for condition, element in ((holds, usual), (~holds, rare)):
-        if condition.known is not False:
-            with when(condition):
-                result.value = element()
-    return result.value
-
-
-def _framed(piece: Tensor, starts: Sequence[Value], frame: Tensor) -> Lazy:
-    """`frame` with `piece` at `starts`, computed where it is read."""
-
-    def element(index: Index) -> Scalar:
-        is_inside = const(True, BOOL)
-        for position, start, size, whole in zip(index, starts, piece.shape, frame.shape):
-            is_inside &= usually_within(position, start, start + size) if size is not whole else True
-        inside = lambda: piece[[position - start for position, start in zip(index, starts)]]
-        return _either(is_inside, inside, lambda: frame[index], piece.dtype)
-
-    result = combining(piece.dtype, frame.shape, element, [piece, frame], cost=2)
-    return replace(result, memory_order=piece.memory_order, streams=as_lazy(piece).streams)
-
-
-def _with_ends(pieces: Sequence[Tensor], main: int, axis: int, shape: Sequence[Value]) -> Lazy:
-    """A concatenation in which all pieces but one are thin."""
-    starts = list(accumulate((piece.shape[axis] for piece in pieces), initial=const(0)))
-
-    def from_among(numbers: Sequence[int], index: Index) -> Scalar:
-        k, *later = numbers
-        own = lambda: pieces[k][*index[:axis], index[axis] - starts[k], *index[axis + 1 :]]
-        holds = index[axis] < starts[k + 1] if later else const(True, BOOL)
-        return _either(holds, own, lambda: from_among(later, index), pieces[k].dtype)
-
-    thin = [k for k in range(len(pieces)) if k != main]
-    ends = combining(pieces[0].dtype, shape, partial(from_among, thin), [pieces[k] for k in thin], cost=0)
-    return _framed(pieces[main], [starts[main] if k == axis else const(0) for k in range(len(shape))], ends)
-
-
 @lowers(update.update_slice_p)
 def _update_slice(
     scope: Scope, equation: Equation, base: Any, piece: Tensor, *, starts: Shape, steps: Any, adds: bool
 ) -> Any:
-    (var,), inner = equation.outputs, equation.inputs[1].type.shape
-    is_padding = not adds and set(steps) == {1} and var not in scope.sinks and not as_lazy(base).reads
-    if is_padding and all(map(_is_most_of, inner, var.type.shape)):
-        return _framed(piece, [*map(scope.size, starts)], base)
+    (var,) = equation.outputs
+    if not adds and var not in scope.sinks and not as_lazy(base).reads and edges.covers_most(equation):
+        return edges.framed(piece, [*map(scope.size, starts)], base)
+    if isinstance(base, Lazy) and not scope.accumulator(var) and edges.adds_in_passing(equation):
+        term = edges.among_zeros(scope, equation, piece)
+        return combining(base.dtype, base.shape, lambda index: base[index] + term[index], [base, term], 1)
     target, result, (piece,) = _target(scope, equation, base, [piece])
     Sink(strided(target, scope, starts, piece.shape, steps), adds).write(piece)
     return result
@@ -139,9 +92,9 @@ PASSES_SINK[update.concatenate_p] = _pieces_into_sink
 @lowers(update.concatenate_p)
 def _concatenate(scope: Scope, equation: Equation, *pieces: Tensor, axis: int) -> Tensor:
     (var,), lengths = equation.outputs, [x.type.shape[axis] for x in equation.inputs]
-    main = [k for k, length in enumerate(lengths) if _is_most_of(length, var.type.shape[axis])]
+    main = [k for k, length in enumerate(lengths) if edges.is_most_of(length, var.type.shape[axis])]
     if main and len(pieces) > 1 and var not in scope.sinks:
-        return _with_ends(pieces, main[0], axis, scope.shape(var.type))
+        return edges.with_ends(pieces, main[0], axis, scope.shape(var.type))
     result, start = scope.allocate(var), const(0)
     for atom, piece in zip(equation.inputs, pieces):
         if not (isinstance(atom, Var) and atom in scope.made_in_place):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -12,7 +13,8 @@ from anyshape.dims import Dim, Shape, Symbol
 from anyshape.loops import Dense, Target, Value, View, as_value, fill, maximum, number
 from anyshape.loops.ir import Buffer
 
-from .tensors import Tensor, as_lazy, copy_of, scalar_tensor, temporary
+from .passes import pass_counts
+from .tensors import Tensor, as_lazy, copy_of, scalar_tensor, stored_if, temporary
 
 _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 RULES: dict[Primitive, Callable[..., Any]] = {}
@@ -24,6 +26,8 @@ PASSES_SINK: dict[Primitive, Callable[[Scope, Equation, Sink], Iterable[tuple[At
 _CHEAP_ENOUGH_TO_REPEAT = 3
 _COSTLIEST_RECIPE = 60
 _DEEPEST_RECIPE = 24
+# An array that is too large for the caches is computed again in each pass, for so much more work at most.
+_LARGEST_STORED_BYTES, _MOST_REPEATED_COST = 1 << 24, 20
 
 
 def lowers(*primitives: Primitive) -> Callable[[_Rule], _Rule]:
@@ -65,11 +69,16 @@ class Scope:
         """The operands that are made right in the sink of their one reader."""
         self.owned: set[Buffer] = set()
         """The buffers that may be overwritten once nothing in this scope reads them."""
+        self.makers: dict[Var, Equation] = {}
+        self.is_for_items = False
+        """Whether its run-time sizes are those of one item of a batch, which are seldom large."""
         self._depths: dict[Var, int] = {}
+        self._passes: dict[Var, int] = {}
 
     def inner(self, sizes: Mapping[Symbol, Value] | None = None, owned: Iterable[Buffer] = ()) -> Scope:
         scope = Scope(self.context, {**self.sizes, **(sizes or {})})
         scope.owned.update(owned)
+        scope.is_for_items = self.is_for_items
         return scope
 
     def size(self, size: Dim, sizes: Mapping[Symbol, Value] | None = None) -> Value:
@@ -133,6 +142,8 @@ class Scope:
         """Lower `program`. Return its outputs, having written each that has a sink."""
         self.uses.update(var for equation in program.equations for var in equation.variables)
         self.uses.update(atom for atom in program.outputs if isinstance(atom, Var))
+        self.makers = {var: equation for equation in program.equations for var in equation.outputs}
+        self._passes = {} if self.context.gpu or self.is_for_items else pass_counts(program)
         self._assign_sinks(program, sinks)
         for var, x in zip(program.inputs, inputs, strict=True):
             self._define(var, x)
@@ -145,14 +156,18 @@ class Scope:
         return [None if sink and sink.adds else sink.view if sink else x for x, sink in zip(outputs, sinks)]
 
     def _assign_sinks(self, program: Program, sinks: Sequence[Sink | None]) -> None:
-        results = {var for equation in program.equations for var in equation.outputs}
         for atom, sink in zip(program.outputs, sinks, strict=True):
-            if sink and isinstance(atom, Var) and atom in results and (self.uses[atom] == 1 or not sink.adds):
+            if (
+                sink
+                and isinstance(atom, Var)
+                and atom in self.makers
+                and (self.uses[atom] == 1 or not sink.adds)
+            ):
                 self.sinks.setdefault(atom, sink)
         for equation in reversed(program.equations):
             if equation.primitive in PASSES_SINK and (sink := self.sinks.get(equation.outputs[0])):
                 for atom, passed in PASSES_SINK[equation.primitive](self, equation, sink):
-                    if isinstance(atom, Var) and atom in results and self.uses[atom] == 1:
+                    if isinstance(atom, Var) and atom in self.makers and self.uses[atom] == 1:
                         self.sinks[atom] = passed
                         self.made_in_place.add(atom)
 
@@ -175,6 +190,14 @@ class Scope:
                 x = None if sink.adds else sink.view
             self._define(var, x, depth)
 
+    def _shared(self, var: Var, x: Tensor) -> Tensor:
+        """A costly `x` for several readers."""
+        recipe, repeats = as_lazy(x), self._passes.get(var, 1) - 1
+        is_small = math.prod(x.shape, start=as_value(1)) <= _LARGEST_STORED_BYTES // x.dtype.itemsize
+        if is_small.known or not 0 < repeats * recipe.cost <= _MOST_REPEATED_COST or recipe.streams > 2:
+            return self.stored(var, x)
+        return stored_if(is_small, recipe)
+
     def _define(self, var: Var, x: Tensor | None, depth: int = 0) -> None:
         if not self.uses[var]:
             return
@@ -183,10 +206,8 @@ class Scope:
         elif x is not None:
             recipe = as_lazy(x)
             is_repeatable = recipe.cost <= _CHEAP_ENOUGH_TO_REPEAT and recipe.streams <= 1
-            if (
-                (self.uses[var] > 1 and not is_repeatable)
-                or recipe.cost > _COSTLIEST_RECIPE
-                or depth > _DEEPEST_RECIPE
-            ):
+            if recipe.cost > _COSTLIEST_RECIPE or depth > _DEEPEST_RECIPE:
                 x = self.stored(var, x)
+            elif self.uses[var] > 1 and not is_repeatable:
+                x = self._shared(var, x)
         self.live[var], self._depths[var] = x, 0 if isinstance(x, Dense) else depth

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from anyshape.core import DType
-from anyshape.loops import Dense, Index, Scalar, Value, View, array, as_value, fill
+from anyshape.loops import Dense, Index, Scalar, Value, View, array, as_value, fill, select, when
 from anyshape.loops.ir import Buffer
 from anyshape.loops.views import item_map, transposition_map
 
@@ -93,6 +93,31 @@ def copy_of(x: Tensor, order: Sequence[int] | None = None) -> Dense:
     result = temporary(x.dtype, x.shape, x.memory_order if order is None else order)
     fill(result, x.__getitem__)
     return result
+
+
+def either(
+    holds: Value, if_true: Callable[[], Scalar], if_false: Callable[[], Scalar], dtype: DType
+) -> Scalar:
+    """A choice that computes only the side that is taken."""
+    result = array(dtype)
+    for condition, element in ((holds, if_true), (~holds, if_false)):
+        if condition.known is not False:
+            with when(condition):
+                result.value = element()
+    return result.value
+
+
+def stored_if(condition: Value, x: Lazy) -> Lazy:
+    """`x`, from a copy if `condition` holds. Otherwise it takes no memory."""
+    if condition.known is False:
+        return x
+    slowest = x.memory_order[0]
+    shape = [select(condition, size, 0) if axis == slowest else size for axis, size in enumerate(x.shape)]
+    copy = temporary(x.dtype, shape, x.memory_order)
+    with when(condition):
+        fill(copy.mapped(x.shape, list, x.memory_order), x.__getitem__)
+    element = lambda index: either(condition, lambda: copy[index], lambda: x[index], x.dtype)
+    return replace(x, element=element, reads=x.reads | {copy.buffer})
 
 
 def rereadable(x: Tensor, tolerated_cost: int = 0) -> Tensor:

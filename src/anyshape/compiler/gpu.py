@@ -30,7 +30,7 @@ _MOST_CACHED, _MOST_BYTES_SHARED = 1024, 1 << 16
 _ANY_SHAPE = {
     indexmap.broadcast_p, indexmap.transpose_p, indexmap.slice_p, update.update_slice_p, update.concatenate_p,
     reduction.reduce_p, reduction.prefix_p, reduction.recurrence_p, indexing.gather_p, indexing.scatter_p,
-    contraction.dot_p, sorting.argsort_p, sorting.sort_p,
+    contraction.dot_p, contraction.any_product_p, sorting.argsort_p, sorting.sort_p,
 }  # fmt: skip
 """These and the elementwise primitives assume nothing of their sizes but which of them are equal."""
 

@@ -63,7 +63,9 @@ def _iota(scope: Scope, equation: Equation, *, size: Dim) -> Tensor:
 @lowers(indexmap.broadcast_p)
 def _broadcast(scope: Scope, equation: Equation, x: Tensor, *, shape: Shape, axes: tuple[int, ...]) -> Tensor:
     adds_elements = any(size != 1 for axis, size in enumerate(shape) if axis not in axes)
-    source = as_lazy(rereadable(x, tolerated_cost=1) if adds_elements else x)
+    # What is computed from positions alone becomes constants where its axis is unrolled.
+    tolerated_cost = 3 if all(map(is_tiny, x.shape)) and not as_lazy(x).reads else 1
+    source = as_lazy(rereadable(x, tolerated_cost) if adds_elements else x)
     pick = lambda index: [index[axis] for axis in axes]
     extents, order = scope.shape(equation.outputs[0].type), list(range(len(shape)))
     # Pairs of points in space are laid out by coordinate, so that lanes can run along the points.

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from anyshape.core import ArrayType, Equation, Primitive
-from anyshape.kernels.matmul import matmul
+from anyshape.kernels.matmul import any_products, matmul
 from anyshape.kernels.tiles import size_bound
 from anyshape.loops import Dense, Index, Scalar, Value, View, const, nest
-from anyshape.ops.contraction import Labels, dot_p, roles
+from anyshape.ops.contraction import Labels, any_product_p, dot_p, roles
 
 from .scope import Scope, lowers
 from .tensors import Tensor, combining, contiguous, copy_of, rereadable, temporary
@@ -72,7 +72,11 @@ def _for_each_item(x: Tensor, count: Value) -> Tensor:
     return x.mapped((count, *x.shape), lambda index: index[1:], (0, *(axis + 1 for axis in x.memory_order)))
 
 
-@lowers(dot_p)
+def _along_rows(x: Tensor) -> Tensor:
+    return x if x.memory_order[-1] == len(x.shape) - 1 else contiguous(x)
+
+
+@lowers(dot_p, any_product_p)
 def _dot(
     scope: Scope, equation: Equation, x: Tensor, y: Tensor, *, left: Labels, right: Labels, out: Labels
 ) -> Any:
@@ -104,6 +108,13 @@ def _dot(
             var, [out.index(label) for label in (*batch, *(k for k in out if k not in batch))]
         )
     products = _grouped(result, out, [*each, rows, columns])
+    if x.dtype.kind == "b":
+        any_products(
+            products,
+            _along_rows(x),
+            _along_rows(y.transposed([*range(len(batch)), len(batch) + 1, len(batch)])),
+        )
+        return result
     if gpu := scope.context.gpu:
         gpu.matmul(products, x, y, total is not None)
         return None if total else result

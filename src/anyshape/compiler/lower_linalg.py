@@ -157,7 +157,7 @@ def _swap_rows(scope: Scope, equation: Equation, pivots: Tensor, b: Tensor, *, u
 @lowers(linalg.determinant.upper_adjugate_p)
 @_each_member
 def _upper_adjugate(scope: Scope, equation: Equation, upper: Tensor) -> list[Tensor]:
-    result = matrix(upper.dtype, *upper.shape)
+    result = array(upper.dtype, upper.shape)
     kernels.upper_adjugate(upper, result)
     return [result]
 

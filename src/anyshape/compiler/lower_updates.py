@@ -3,30 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from anyshape.core import ArrayType, Atom, Equation, Primitive, Var
+from anyshape.core import Atom, Equation, Var
 from anyshape.core.dtypes import BOOL, INT64
 from anyshape.dims import Shape
 from anyshape.loops import Dense, Index, Value, View, const, fill, loop, parallel, when
-from anyshape.ops import indexing, indexmap, update
+from anyshape.ops import indexing, update
 
 from . import edges
 from .lower_arrays import strided
 from .scope import PASSES_SINK, Scope, Sink, lowers
 from .tensors import Lazy, Tensor, as_lazy, combining, copy_of
 
-
-class _ScatterInside(Primitive):
-    """A scatter that skips an index past the end. It stands for one whose spare element is cut off."""
-
-    def infer(self, *types: ArrayType, **params: Any) -> ArrayType:
-        return indexing.scatter_p.infer(*types)
-
-    def batch(self, args: Any, batched: Sequence[bool], **params: Any) -> Any:
-        x, updates, *indices = indexmap.with_batch_axis(args, batched)
-        return self.bind(x, updates, indexmap.iota(indices[0].shape), *indices, **params)
-
-
-scatter_inside_p = _ScatterInside("scatter_inside")
+scatter_inside_p = indexing.Scatter("scatter_inside")
+"""A scatter that skips an index past the end. It stands for one whose spare element is cut off."""
 
 
 def _is_addition(equation: Equation) -> bool:

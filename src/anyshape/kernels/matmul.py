@@ -2,6 +2,7 @@
 
 import math
 
+from anyshape.core.dtypes import BOOL
 from anyshape.loops import (
     Readable,
     Scalar,
@@ -10,19 +11,24 @@ from anyshape.loops import (
     View,
     array,
     ceil_divide,
+    const,
     fill,
     loop,
     minimum,
+    nest,
     number,
     parallel,
     product,
     reduce_over,
+    repeat_while,
+    select,
     variable,
 )
 
 from .tiles import add_product, size_bound, tiled
 
 _LONGEST_PLAIN_SUM = 256
+_BOOLS_AT_ONCE = 64
 _WIDEST_APART = 512  # A wider product and its readers are together worth threads.
 MOST_RUNNING_SUMS = 12
 """A matrix with so few rows is multiplied by a vector in one pass, with a register for each row."""
@@ -109,3 +115,22 @@ def _long_and_thin(c: View, a: Readable, b: Readable, combine: str | None, lanes
             for j in loop(c.shape[1]):
                 add_product(sums, (i, j), a[i, k], b[k, j])
     fill(c, sums.__getitem__, combine)
+
+
+def any_products(c: View, rows: Readable, columns: Readable) -> None:
+    """Stacks of products of bools, in which `columns` is transposed. A sum stops soon after a true term."""
+    inner = rows.shape[-1]
+    for *batch, i, j in nest(c.shape):
+        found, done = variable(const(False, BOOL)), variable(0)
+        term = lambda k: rows[*batch, i, k] & columns[*batch, j, k]  # noqa: B023
+        for k in loop(select(inner < _BOOLS_AT_ONCE, inner, 0)):
+            found.update((), term(k), "max")
+        goes_on = variable(inner >= _BOOLS_AT_ONCE)
+        with repeat_while(goes_on):
+            # The last block overlaps the one before it.
+            start = minimum(done.value, inner - _BOOLS_AT_ONCE)
+            for k in parallel(_BOOLS_AT_ONCE, reduces=[found], combine="max", lanes=_BOOLS_AT_ONCE):
+                found.update((), term(start + k), "max")
+            done.value = start + _BOOLS_AT_ONCE
+            goes_on.value = ~found.value & (done.value < inner)
+        c[*batch, i, j] = found.value

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from anyshape.core import Array, DType, dtypes, require
+from anyshape.core import Array, Concrete, DType, dtypes, require
 from anyshape.errors import ShapeError
 from anyshape.ops import choice, elementwise, indexmap, reduction
 from anyshape.ops.conform import cast_shape
 
 from ._joining import stack
 from ._promotion import DTypeLike
+from ._ufunc import is_eager
 
 
 def _unsigned(dtype: DType) -> DType:
@@ -47,6 +48,8 @@ def view(x: Array, dtype: DTypeLike = None) -> Array:
     *rows, last = x.shape
     length = last * x.dtype.itemsize
     require(length % new.itemsize, "==", 0, f"The last axis of {x.type} is not a whole number of {new}.")
+    if is_eager(x):
+        return Concrete(np.ascontiguousarray(x.concrete("a view")).view(new))
     if x.dtype.kind == "c":
         parts = stack([elementwise.real(x), elementwise.imag(x)], -1)
         return view(indexmap.reshape(parts, (*rows, 2 * last)), new)

@@ -22,6 +22,8 @@ from ._shape import expand_dims, moveaxis, ravel
 
 Labels = Sequence[Hashable]
 
+_MOST_COUNTED = 63
+
 
 def factors(*values: ArrayLike, dtype: DTypeLike = None) -> list[Array]:
     """The values at their common dtype, or at `dtype`, which JAX calls `preferred_element_type`."""
@@ -50,10 +52,10 @@ def fitted(
 
 
 def contract(x: Array, y: Array, left: Labels, right: Labels, out: Labels) -> Array:
-    """The `dot` primitive, extended to bools. A sum of ones never rounds to 0."""
-    if x.dtype.kind != "b":
-        return contraction.dot(x, y, left, right, out)
+    """The `dot` primitive. A few bools are counted, which needs no branch."""
     terms = math.prod(size for size, label in zip(x.shape, left) if label not in out)
+    if x.dtype.kind != "b" or not dims.is_nonnegative(_MOST_COUNTED - terms):
+        return contraction.dot(x, y, left, right, out)
     counter = np.dtype(np.uint8) if dims.is_nonnegative(4 - terms) else dtypes.FLOAT32
     return contraction.dot(convert(x, counter), convert(y, counter), left, right, out) != 0
 

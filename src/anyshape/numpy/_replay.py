@@ -5,14 +5,29 @@ steps are found by tracing the function itself, so that they cannot disagree wit
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from anyshape import config
 from anyshape.api.boundary import without_library_frames
-from anyshape.core import EAGER, Array, Atom, Concrete, Data, Primitive, Var, quietly, stage_closed, state
+from anyshape.control.custom import custom_call_p
+from anyshape.core import (
+    EAGER,
+    Array,
+    Atom,
+    Concrete,
+    Data,
+    Primitive,
+    Trace,
+    Var,
+    evaluate,
+    quietly,
+    stage_closed,
+    state,
+    under,
+)
 from anyshape.dims.source import Source, listed
 from anyshape.errors import ConcretizationTypeError
 
@@ -23,12 +38,23 @@ _LARGEST_STEP = 1 << 16  # A replay frees no array until it ends.
 _OPTIONS = frozenset([type(None), bool, int, str])
 
 
+class _WithoutRules(Trace):
+    """A replay is never differentiated, so it takes the body of a function with a custom derivative."""
+
+    def process(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:
+        if primitive is custom_call_p:
+            return evaluate(params["body"], args)
+        with under(self.parent):
+            return self.parent.process(primitive, args, params)
+
+
 def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[..., Array] | None:
     """The call as a function of the data of its positional arrays, if it is only plain primitives."""
 
     def of_arrays(*arrays: Array) -> list[Array]:
         remaining = iter(arrays)
-        return [function(*(next(remaining) if type(x) is Concrete else x for x in args), **kwargs)]
+        with _WithoutRules():
+            return [function(*(next(remaining) if type(x) is Concrete else x for x in args), **kwargs)]
 
     try:
         program, source = stage_closed(of_arrays, [x.type for x in args if type(x) is Concrete]), Source()

@@ -45,6 +45,8 @@ def _convert(x: Data, *, dtype: DType, weak: bool) -> Data:
         return x.astype(dtype, copy=False)
     # C leaves this undefined out of range. We saturate, and NaN gives 0.
     limits = np.iinfo(dtype)
+    if x.size and limits.min <= float(x.min()) and float(x.max()) <= limits.max:
+        return x.astype(dtype)
     too_high, too_low = x >= float(limits.max + 1), x <= limits.min
     inside = np.where(too_high | too_low | np.isnan(x), 0, x).astype(dtype)
     return np.where(too_high, dtype.type(limits.max), np.where(too_low, dtype.type(limits.min), inside))

@@ -65,11 +65,13 @@ class BilinearProduct(Primitive):
 
 
 class _Dot(BilinearProduct):
+    kinds = NUMBER
+
     def infer(self, x: ArrayType, y: ArrayType, *, left: Labels, right: Labels, out: Labels) -> ArrayType:
         sizes = dict(zip(left, x.shape, strict=True))
         if any(sizes.setdefault(label, size) != size for label, size in zip(right, y.shape, strict=True)):
             raise ShapeError(f"The shared axes of {x} and {y} differ in size.")
-        if x.dtype != y.dtype or x.dtype.kind not in NUMBER:
+        if x.dtype != y.dtype or x.dtype.kind not in self.kinds:
             raise TypeError(f"dot does not take {x.dtype} and {y.dtype}.")
         return ArrayType(tuple(sizes[label] for label in out), x.dtype, x.weak and y.weak)
 
@@ -93,7 +95,17 @@ class _Dot(BilinearProduct):
         return dot(args[0], args[1], (-1,) * batched[0] + left, (-1,) * batched[1] + right, (-1, *out))
 
 
-dot_p = _Dot("dot")
+class _AnyProduct(_Dot):
+    """The product of bools, in which a sum is `any`."""
+
+    kinds = "b"
+
+    def compute(self, x: Data, y: Data, **labels: Any) -> Any:
+        """BLAS is the faster, and a sum of ones never rounds to 0."""
+        return super().compute(x.astype(np.float32), y.astype(np.float32), **labels) != 0
+
+
+dot_p, any_product_p = _Dot("dot"), _AnyProduct("any_product")
 
 
 def canonical_labels(left: Sequence[Any], right: Sequence[Any], out: Sequence[Any]) -> dict[str, Labels]:
@@ -104,5 +116,7 @@ def canonical_labels(left: Sequence[Any], right: Sequence[Any], out: Sequence[An
 
 def dot(x: Array, y: Array, left: Sequence[Any], right: Sequence[Any], out: Sequence[Any]) -> Array:
     """`dot(x, y, "ik", "kj", "ij")` is a matrix product."""
-    result: Array = dot_p.bind(x, y, **canonical_labels(left, right, out))
+    result: Array = (any_product_p if x.dtype.kind == "b" else dot_p).bind(
+        x, y, **canonical_labels(left, right, out)
+    )
     return result

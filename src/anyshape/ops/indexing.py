@@ -7,6 +7,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from anyshape.core import (
     Array,
     ArrayType,
@@ -29,6 +31,13 @@ def _selection(x: ArrayType, indices: Sequence[ArrayType]) -> ArrayType:
     if any(index.shape != indices[0].shape or index.dtype != dtypes.INT64 for index in indices):
         raise ShapeError(f"Indices must be int64 and of one shape, not {list(indices)}.")
     return x.with_shape(indices[0].shape + x.shape[len(indices) :])
+
+
+def _flat_positions(indices: Sequence[Data], shape: Sequence[int]) -> Data:
+    positions = indices[0]
+    for index, size in zip(indices[1:], shape[1:]):
+        positions = positions * size + index
+    return positions
 
 
 class _Gather(Primitive):
@@ -57,7 +66,7 @@ class _Gather(Primitive):
         )
 
 
-class _Scatter(Primitive):
+class Scatter(Primitive):
     def infer(self, x: ArrayType, updates: ArrayType, *indices: ArrayType, **_: Any) -> ArrayType:
         if not updates.matches(_selection(x, indices)):
             raise ShapeError(f"The updates should be {_selection(x, indices)}, not {updates}.")
@@ -72,7 +81,10 @@ class _Scatter(Primitive):
         elif unique:
             result[indices] = reduction.UFUNCS[combine](result[indices], updates)
         else:
-            reduction.UFUNCS[combine].at(result, indices, updates)
+            # NumPy is several times faster on a vector than on rows.
+            width = math.prod(x.shape[len(indices) :])
+            places = _flat_positions(indices, x.shape)[..., None] * width + np.arange(width)
+            reduction.UFUNCS[combine].at(result.reshape(-1), places.ravel(), updates.ravel())
         return result
 
     def jvp(self, primals: Any, tangents: Any, *, combine: str, unique: bool) -> tuple[Array, Array]:
@@ -118,9 +130,9 @@ class _Scatter(Primitive):
             raise self._missing("transpose")
         return [of_x, of_updates, *(None for _ in indices)]
 
-    def batch(self, args: Sequence[Array], batched: Sequence[bool], *, combine: str, unique: bool) -> Array:
+    def batch(self, args: Sequence[Array], batched: Sequence[bool], **params: Any) -> Any:
         x, updates, *indices = indexmap.with_batch_axis(args, batched)
-        return scatter(x, [indexmap.iota(indices[0].shape), *indices], updates, combine, unique)
+        return self.bind(x, updates, indexmap.iota(indices[0].shape), *indices, **params)
 
 
 def _is_last_write(target: Shape, indices: Sequence[Array]) -> Array:
@@ -129,7 +141,7 @@ def _is_last_write(target: Shape, indices: Sequence[Array]) -> Array:
     return gather(scatter(indexmap.full(target, 0, dtypes.INT64), indices, order), indices) == order
 
 
-gather_p, scatter_p = _Gather("gather"), _Scatter("scatter")
+gather_p, scatter_p = _Gather("gather"), Scatter("scatter")
 
 
 def gather(x: Array, indices: Sequence[Array], unique: bool = False) -> Array:

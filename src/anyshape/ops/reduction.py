@@ -1,5 +1,7 @@
 """Reductions and prefix scans."""
 
+import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,6 +17,12 @@ UFUNCS: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "max": np.max
 """The ways to combine elements. On bools, "max" is `any` and "min" is `all`."""
 
 _BLOCK = 256
+_LONGEST_THIN, _FEWEST_THIN_ROWS = 6, 512
+
+
+def _is_thin(x: Data) -> bool:
+    """Whether it is best taken column by column. NumPy's loops pay 20 ns for each row."""
+    return x.ndim > 1 and 1 < x.shape[-1] <= _LONGEST_THIN and x.size >= _FEWEST_THIN_ROWS * x.shape[-1]
 
 
 def _blocked_sum(x: Data, axis: int) -> Data:
@@ -39,6 +47,12 @@ class _Reduce(Primitive):
         return x.with_shape(tuple(size for axis, size in enumerate(x.shape) if axis not in axes))
 
     def compute(self, x: Data, *, combine: str, axes: tuple[int, ...]) -> Any:
+        if len(axes) < x.ndim and _is_thin(x):
+            columns, others = np.moveaxis(x, -1, 0), tuple(axis for axis in axes if axis < x.ndim - 1)
+            if others == axes:
+                return np.stack([self.compute(column, combine=combine, axes=axes) for column in columns], -1)
+            x, axes = functools.reduce(UFUNCS[combine], columns), others
+            return self.compute(x, combine=combine, axes=axes) if axes else x
         if combine == "sum" and x.size > 2 * _BLOCK and dtypes.is_inexact(x.dtype):
             if len(axes) == x.ndim and x.flags.c_contiguous:
                 return x.sum()
@@ -94,6 +108,8 @@ def products_of_others(x: Array, axis: int) -> Array:
 def _running(x: Data, combine: str, axis: int) -> Data:
     """A long running sum restarts in each block, so that its error does not grow with its length."""
     size = x.shape[axis]
+    if axis == x.ndim - 1 and _is_thin(x):
+        return np.stack([*itertools.accumulate(np.moveaxis(x, -1, 0), UFUNCS[combine])], -1)
     if combine != "sum" or size <= _BLOCK or not dtypes.is_inexact(x.dtype):
         result: Data = UFUNCS[combine].accumulate(x, axis, x.dtype.type)
         return result

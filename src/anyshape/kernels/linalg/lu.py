@@ -54,14 +54,18 @@ def swap_rows(pivots: Readable, b: Readable, result: View, undo: bool) -> None:
 
 
 def upper_adjugate(upper: Readable, result: View) -> None:
-    """The adjugate of each leading block gives that of the next, with no division."""
+    """Substitution, in which the rest of a row is multiplied by a pivot where one entry would be divided."""
+    size = upper.shape[0]
     minor = variable(number(1, upper.dtype))
     fill(result, lambda _: 0)
-    for k in loop(upper.shape[0]):
-        pivot = upper[k, k]
-        for j in loop(k):
-            entry = upper[j, k]
-            for i in parallel(j + 1):
-                subtract_product(result, (i, k), result[i, j], entry)
-                result[i, j] *= pivot
-        result[k, k], minor.value = minor.value, minor.value * pivot
+    for k in loop(size):
+        result[k, k], minor.value = minor.value, minor.value * upper[k, k]
+    for i in parallel(size, lanes=1):
+        for j in loop(i, size):
+            # On the diagonal, the pivot would only multiply zeros.
+            entry, pivot = result[i, j], select(j > i, upper[j, j], number(1, upper.dtype))
+            for k in parallel(i, j):
+                result[i, k] *= pivot
+            for k in parallel(j + 1, size):
+                result[i, k] *= pivot
+                subtract_product(result, (i, k), entry, upper[j, k])

@@ -7,7 +7,7 @@ import numpy as np
 
 from anyshape import numpy as xp
 from anyshape.control.custom import custom_call
-from anyshape.core import EAGER, Array, as_axes, state
+from anyshape.core import Array, as_axes
 from anyshape.numpy._promotion import ArrayLike, Axes, promote_inexact
 from anyshape.numpy._reductions import kept, selection
 from anyshape.numpy._replay import replayed
@@ -91,15 +91,10 @@ def _with_short_derivative(x: Array, axes: Sequence[int]) -> Array:
 
 
 @replayed
-def _softmax(x: ArrayLike, axis: Axes, where: ArrayLike | None, has_rule: bool) -> Array:
-    x = _only("softmax", promote_inexact(x)[0], where)
-    result = (_with_short_derivative if has_rule else _normalized)(x, as_axes(axis, x.ndim))
-    return _only("softmax", result, where, 0)
-
-
 def softmax(x: ArrayLike, axis: Axes = None, *, where: ArrayLike | None = None) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. It is 0 outside `where`."""
-    return _softmax(x, axis, where, state.trace is not EAGER)
+    x = _only("softmax", promote_inexact(x)[0], where)
+    return _only("softmax", _with_short_derivative(x, as_axes(axis, x.ndim)), where, 0)
 
 
 @replayed

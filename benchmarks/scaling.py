@@ -17,6 +17,7 @@ from anyshape.runtime import threads
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 rng = np.random.default_rng(0)
+ELEMENTS = 10**7
 
 
 def repeated(step, length):
@@ -63,10 +64,10 @@ def rows(x):
     return xp.sum((y / y.sum(1, keepdims=True)) ** 2)
 
 
-def call_on_a_million(function, rank):
+def call_on_large_input(function, rank):
     compiled, x = (
         ax.jit(function, shapes=["n" if rank == 1 else "(n, m)"]),
-        np.ones((10 ** (6 // rank),) * rank),
+        np.ones((ELEMENTS,) if rank == 1 else (ELEMENTS // 1000, 1000)),
     )
     compiled(np.ones((2,) * rank))
     return lambda: compiled(x)
@@ -112,9 +113,13 @@ def main():
         print(f"  {name:22} {compile_seconds(*program, 10 * length) / short:.1f}")
 
     print("Peak memory, over the size of the input")
-    print(f"  elementwise chain      {peak_bytes(call_on_a_million, chain, 1) / 8e6:.4f}")
-    print(f"  costly term used twice {peak_bytes(call_on_a_million, costly_term_in_two_passes, 1) / 8e6:.4f}")
-    print(f"  softmax of rows        {peak_bytes(call_on_a_million, rows, 2) / 8e6:.4f}")
+    chains = {
+        "elementwise chain": (chain, 1),
+        "costly term used twice": (costly_term_in_two_passes, 1),
+        "softmax of rows": (rows, 2),
+    }
+    for name, case in chains.items():
+        print(f"  {name:22} {peak_bytes(call_on_large_input, *case) / (8 * ELEMENTS):.5f}")
     small, large = best_times(updates_in_a_loop(1000), updates_in_a_loop(100_000))
     print(f"A million updates in a loop, of an array 100 times as large: {large / small:.2f}")
 

@@ -133,3 +133,11 @@ def test_arange_takes_the_dtype_of_its_bounds():
     assert xp.arange(xp.float32(0.5), 3).dtype == np.float32
     assert xp.arange(xp.int32(3)).dtype == np.int32
     assert xp.expand_dims(xp.arange(3), np.array([0, 2])).shape == (1, 3, 1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "bool"])
+def test_long_arrays_of_short_rows(dtype):
+    x = np.random.default_rng(0).integers(2, size=(2, 700, 3)).astype(dtype)
+    for axis in (1, 2, (0, 2), (0, 1)):
+        for name in ("sum", "prod", "max", "all", *["cumsum"] * (axis == 2)):
+            np.testing.assert_array_equal(getattr(xp, name)(x, axis), getattr(np, name)(x, axis))

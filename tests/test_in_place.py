@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import anyshape as ax
 import anyshape.numpy as xp
 from anyshape import lax
+from anyshape.compiler import scope
 
 rng = np.random.default_rng(0)
 
@@ -32,6 +33,8 @@ WITHOUT_TEMPORARIES = {
     "dropped updates": lambda x, i: x.at[i[:, 0] * 2].set(-x, mode="drop"),
     "checked indices": lambda x, i: xp.take_along_axis(x, i, 1),
     "few of many": lambda x, i: xp.tanh(x)[i[:3, 0]],
+    "stencil": lambda x, i: ax.grad(lambda y: xp.sum(y[2:, 1:] * x[2:, 1:] - y[:-2, 1:] * x[1:-1, :-1]))(x),
+    "flat gather": lambda x, i: ax.grad(lambda y: xp.sum(y**2) + y.ravel()[i[0]].sum())(x),
     "flips": lambda x, i: ax.grad(lambda y: xp.sum(y[::-1] * x + y[:, ::-1] * y[::-1, ::-1]))(x),
 }
 
@@ -44,6 +47,19 @@ def test_no_copy_is_made_on_the_way(name):
     for shapes in (None, ["(n, m)", "(n, k)"]):
         assert_allclose(ax.jit(f, shapes=shapes)(*args), expected, rtol=1e-12, atol=1e-12)
     assert not has_temporary(f, *args)
+
+
+@pytest.mark.parametrize("shapes", [None, ["(n, m)"]])
+def test_a_term_that_two_passes_read_is_stored_only_if_it_is_small(shapes, monkeypatch):
+    def f(x):
+        terms = xp.exp(x)
+        return xp.sum((terms - terms.mean(0)) ** 2, 0) + x[0]
+
+    monkeypatch.setattr(scope, "_LARGEST_STORED_BYTES", 20_000)
+    for rows in (1, 40, 900):
+        x = rng.normal(size=(rows, 50))
+        assert_allclose(ax.jit(f, shapes=shapes)(x), np.exp(x).var(0) * rows + x[0], rtol=1e-12)
+        assert has_temporary(f, x) == (rows == 40)
 
 
 def test_nothing_is_written_before_the_guard_that_makes_room_for_it():

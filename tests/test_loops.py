@@ -25,6 +25,11 @@ EDGES = {
     "reversed": lambda xp, x: xp.pad(x, 1)[::-1, ::2] * 2,
     "product": lambda xp, x: xp.pad(x, 1) @ xp.pad(x, 1).T,
 }
+STENCILS = {
+    **EDGES,
+    "cross": lambda xp, x: x[2:, 1:-1] * x[:-2, 1:-1] + x[1:-1, 2:] * x[1:-1, :-2],
+    "corners": lambda xp, x: x[1:].sum() * x[:1].sum() + x[:, -2:].sum() * x[:1, :1].sum() + x[::2].sum(),
+}
 
 
 @pytest.mark.parametrize("name", EDGES)
@@ -35,6 +40,21 @@ def test_thin_edges_fuse_into_their_readers(name):
         x = rng.integers(9, size=shape).astype(float)
         assert_array_equal(any_size(x), EDGES[name](np, x))
     assert_array_equal(ax.jit(f)(x), EDGES[name](np, x))
+
+
+@pytest.mark.parametrize("name", STENCILS)
+def test_derivatives_of_stencils(name):
+    slope = ax.grad(lambda x: xp.sum(STENCILS[name](xp, x) ** 2))
+    any_size = ax.jit(slope, shapes=["(n, m)"])
+    for shape in [(0, 3), (1, 1), (2, 3), (40, 3), (25, 31)]:
+        x = rng.integers(3, size=shape).astype(float)
+        for compiled in [any_size, ax.jit(slope)][: 1 + (shape[0] > 9)]:
+            assert_array_equal(compiled(x), slope(x))
+
+
+def test_adding_to_a_slice_keeps_the_zeros_beside_it_negative():
+    result = ax.jit(lambda x: (-x).at[1:-1].add(x[2:] + 1).at[:1].add(x[:1] + 1))(np.zeros(50))
+    assert_array_equal(np.signbit(result), [False] * 49 + [True])
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.complex64])
@@ -64,6 +84,17 @@ def test_long_sums_keep_their_accuracy(shape, axis):
     x, exact = np.full(shape, 0.1, np.float32), shape[axis] * float(np.float32(0.1))
     for shapes in (None, ["(..., n)" if axis else "(n" + ", _" * (len(shape) - 1) + ")"]):
         assert_allclose(ax.jit(lambda x: x.sum(axis), shapes=shapes)(x), exact, rtol=5e-6)
+
+
+def test_a_crowded_segment_keeps_its_accuracy():
+    x = rng.uniform(size=10**6).astype(np.float32)
+    totals = ax.jit(lambda x, i: ax.ops.segment_sum(x, i, 10**5))(x, np.zeros(len(x), int))
+    assert_allclose(totals[0], x.sum(dtype=float), rtol=5e-6)
+
+
+def test_a_load_leaves_a_loop_only_if_the_loop_does_not_write_its_array():
+    f = ax.jit(lambda x, n: lax.fori_loop(0, n, lambda i, y: y.at[i].add(y[2] * x[1]), x))
+    assert_array_equal(f(np.ones(5000), 5)[:6], [2, 2, 2, 3, 3, 1])
 
 
 def test_stores_in_descending_order_reach_a_later_load():

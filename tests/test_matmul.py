@@ -12,7 +12,7 @@ from anyshape.runtime import threads
 SHAPES = [
     (1, 300, 1), (1, 40, 19), (1, 700, 600), (33, 300, 1), (7, 3, 50), (5, 16, 16), (3, 1000, 4),
     (12, 20, 32), (13, 257, 17), (101, 30, 3), (4, 600, 70), (20, 2500, 21), (130, 40, 300),
-    (790, 515, 270), (90, 400, 16),
+    (790, 515, 270), (90, 400, 16), (1, 30, 43), (1, 17, 90), (1, 64, 150), (1, 9, 200),
 ]  # fmt: skip
 LAYOUTS = ["ik,kj->ij", "ki,kj->ij", "ik,jk->ij", "ki,jk->ji"]
 DTYPES = ["float32", "float64", "complex64", "int32"]
@@ -55,6 +55,18 @@ def test_gram_matrices(spec):
             np.testing.assert_array_equal(got, want, strict=True)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS[1:3])
+def test_products_of_bools(layout):
+    product = lambda a, b: xp.einsum(layout, a, b)
+    specs = [f"({', '.join(term)})" for term in layout.split("->")[0].split(",")]
+    any_size, draw = ax.jit(product, shapes=specs), np.random.default_rng(0).uniform
+    for inner in (0, 5, 63, 64, 65, 300):
+        a, b = (draw(size=(rows, inner)) < (inner + 1) ** -0.5 for rows in (30, 41))
+        args = (a.T, b.T) if layout.startswith("k") else (a, b)
+        for call in (product, any_size, ax.jit(product)):
+            np.testing.assert_array_equal(call(*args), a @ b.T, strict=True)
+
+
 def test_products_add_up_over_a_ragged_batch():
     items = [integers((n, 40), "float32", n) for n in (0, 3, 50, 600)]
     left, right = integers((40, 20), "float32"), integers((20,), "float32")
@@ -76,10 +88,19 @@ def test_bits_do_not_depend_on_the_number_of_threads():
         np.testing.assert_array_equal(alone, shared)
 
 
-@pytest.mark.parametrize(("taps", "spread", "filters"), [((3, 4), (2, 3), 5), ((1, 2), (3, 1), 2)], ids=str)
-def test_spread_input_is_convolved_phase_by_phase(taps, spread, filters):
+@pytest.mark.parametrize(
+    ("taps", "spread", "strides", "gaps", "filters"),
+    [
+        ((3, 4), (2, 3), (1, 1), (1, 1), 5),
+        ((1, 2), (3, 1), (1, 1), (1, 1), 2),
+        ((2, 3), (4, 6), (2, 4), (3, 2), 2),
+        ((2, 3), (2, 3), (3, 3), (2, 3), 5),
+    ],
+    ids=str,
+)
+def test_spread_input_is_convolved_phase_by_phase(taps, spread, strides, gaps, filters):
     def convolve(x, w):
-        return lax.conv_general_dilated(x, w, (1, 1), [(2, 1), (-1, 3)], lhs_dilation=spread)
+        return lax.conv_general_dilated(x, w, strides, [(2, 1), (-3, 3)], spread, gaps)
 
     compiled, w = ax.jit(convolve, shapes=["(2, 3, n, 5)", None]), integers((filters, 3, *taps), "float32")
     for height in (1, 2, 7):

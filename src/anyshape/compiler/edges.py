@@ -1,6 +1,6 @@
 """Updates and concatenations that differ from one array only at thin edges, as recipes that fuse."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -65,7 +65,9 @@ def with_ends(pieces: Sequence[Tensor], main: int, axis: int, shape: Sequence[Va
 def covers_most(equation: Equation) -> bool:
     """Whether an update leaves only thin edges. Beside a long axis, a tiny one is unrolled."""
     whole, part = (x.type.shape for x in equation.inputs)
-    is_tiny_axis = lambda size: any(map(_is_long, whole)) and is_nonnegative(_THICKEST_EDGE - size)
+    is_tiny_axis: Callable[[Dim], bool] = lambda size: (
+        any(map(_is_long, whole)) and is_nonnegative(_THICKEST_EDGE - size)
+    )
     is_most = all(is_most_of(own, size) or is_tiny_axis(size) for own, size in zip(part, whole))
     return is_most and set(equation.params["steps"]) == {1}
 
@@ -104,7 +106,9 @@ def among_zeros(scope: Scope, equation: Equation, piece: Tensor) -> Lazy:
     """The zeros are negative, so adding them changes nothing."""
     shape, starts = scope.shape(equation.outputs[0].type), equation.params["starts"]
     zero = scalar_tensor(number(-0.0, piece.dtype), piece.dtype)
-    zeros = lambda sizes: zero.mapped(sizes, lambda _: (), piece.memory_order)
+    zeros: Callable[[Sequence[Value]], Lazy] = lambda sizes: zero.mapped(
+        sizes, lambda _: (), piece.memory_order
+    )
     if covers_most(equation) or (axis := _edge_axis(equation)) is None:
         return framed(piece, [*map(scope.size, starts)], zeros(shape))
     rest = zeros([*shape[:axis], shape[axis] - piece.shape[axis], *shape[axis + 1 :]])

@@ -1,6 +1,7 @@
 """Matrix products, by size: plain loops when a side is tiny, and register tiles otherwise."""
 
 import math
+from collections.abc import Callable
 
 from anyshape.core.dtypes import BOOL
 from anyshape.loops import (
@@ -122,7 +123,7 @@ def any_products(c: View, rows: Readable, columns: Readable) -> None:
     inner = rows.shape[-1]
     for *batch, i, j in nest(c.shape):
         found, done = variable(const(False, BOOL)), variable(0)
-        term = lambda k: rows[*batch, i, k] & columns[*batch, j, k]  # noqa: B023
+        term: Callable[[Value], Value] = lambda k: rows[*batch, i, k] & columns[*batch, j, k]  # noqa: B023
         for k in loop(select(inner < _BOOLS_AT_ONCE, inner, 0)):
             found.update((), term(k), "max")
         goes_on = variable(inner >= _BOOLS_AT_ONCE)

@@ -71,3 +71,19 @@ def test_two_derivatives_keep_their_relative_accuracy_in_the_tails(function, exa
             want = [float(mp.diff(exact, x, order, addprec=min(4 * int(abs(x)), 1200) + 60)) for x in points]
         for run in (ax.vmap(function), compiled(ax.vmap(function))):
             np.testing.assert_allclose(run(np.array(points, float)), want, 1e-9 if order == 2 else 1e-11)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("exponent", [-7.5, -1.5, -0.5, 1.5, 2.5])
+def test_constant_powers_of_a_root(exponent, dtype):
+    info, f = np.finfo(dtype), ax.jit(lambda x: x**exponent)
+    reach = min(info.maxexp - 1, 1.1 * info.maxexp / abs(exponent))
+    x = np.exp2(np.random.default_rng(0).uniform(-reach, reach, 2000)).astype(dtype)
+    x = np.concatenate([x, np.array([*ODD, info.max, info.smallest_subnormal], dtype)])
+    with np.errstate(all="ignore"):
+        exact = np.power(x.astype(np.longdouble), exponent)
+        want, got = exact.astype(dtype), np.asarray(f(x))
+        is_usual = np.isfinite(want) & (want != 0)
+        assert np.max((abs(got - exact) / np.spacing(want))[is_usual]) <= 2
+    np.testing.assert_array_equal(got[~is_usual], want[~is_usual])
+    assert not np.signbit(got[got == 0]).any()

@@ -153,10 +153,6 @@ def argpartition(a: ArrayLike, kth: Dim, axis: int | None = -1) -> Array:
     return argsort(*_partitioned(a, kth, axis))
 
 
-def _precedes(x: Array, y: Array) -> Array:
-    return (x < y) | ((y != y) & (x == x)) if x.dtype.kind == "f" else x < y
-
-
 def _bisect(table: Array, values: Array, side: str) -> Array:
     """A search without branches, in which every value takes the same number of steps."""
     # Imported here because `lax` is built on this package.
@@ -168,7 +164,7 @@ def _bisect(table: Array, values: Array, side: str) -> Array:
 
     def goes_right(position: Array) -> Array:
         entry = indexing.gather(table, [position])
-        return _precedes(entry, values) if side == "left" else ~_precedes(values, entry)
+        return ~(values <= entry) & (entry == entry) if side == "left" else entry <= values
 
     def halve(search: tuple[Array, Any]) -> tuple[Array, Any]:
         first, length = search
@@ -181,7 +177,8 @@ def _bisect(table: Array, values: Array, side: str) -> Array:
             search = halve(search)
     else:
         search = while_loop(lambda search: search[1] > 1, halve, search)
-    return search[0] + (goes_right(search[0]) & (size_value(count) > 0))
+    found = search[0] + (goes_right(search[0]) & (size_value(count) > 0))
+    return where(values == values, found, count) if side == "right" else found
 
 
 def searchsorted(

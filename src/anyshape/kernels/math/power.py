@@ -2,13 +2,16 @@
 
 import math
 
-from anyshape.loops import Value, as_value, copysign, fma, repeat_while, routine, sqrt, variable
+from anyshape.loops import Value, as_value, copysign, fma, is_nan, repeat_while, routine, sqrt, variable
 from anyshape.loops.arithmetic import eq, select
+from anyshape.ops.arithmetic import power_by_squaring
 
 from .exponential import exp, exp_wide
 from .floats import format_of, has_sign_bit, is_odd, is_whole, negated_if, power_of_two
 from .logarithm import log_of_positive, wide_log, with_limits
-from .wide import Wide
+from .wide import Wide, exact_product, widened
+
+_LARGEST_ROOT_POWER = 8
 
 
 @routine
@@ -35,7 +38,31 @@ def _integer_power(x: Value, y: Value) -> Value:
     return result
 
 
+def _inverse_root(x: Value) -> Wide:
+    estimate = 1 / sqrt(x)
+    root = exact_product(x, estimate)
+    shortfall = fma(-root.low, estimate, fma(-root.high, estimate, 1))
+    return Wide(estimate, 0.5 * estimate * shortfall)
+
+
+def _power_of_root(x: Value, halves: int) -> Value:
+    """`x ** (halves / 2)`.
+
+    Each partial product lies between the root and the result, so none overflows early.
+    """
+    x = select(eq(x, -math.inf), math.inf, x)
+    result = power_by_squaring(widened(x).sqrt() if halves > 0 else _inverse_root(x), abs(halves))
+    return abs(select(is_nan(result.rounded), result.high, result.rounded))
+
+
 def power(x: Value, y: Value) -> Value:
+    if (
+        x.dtype.kind == "f"
+        and y.known is not None
+        and abs(y.known) < _LARGEST_ROOT_POWER
+        and y.known % 1 == 0.5
+    ):
+        return _power_of_root(x, int(2 * y.known))
     return _float_power(x, y) if x.dtype.kind == "f" else _integer_power(x, y)
 
 

@@ -74,8 +74,8 @@ def test_two_derivatives_keep_their_relative_accuracy_in_the_tails(function, exa
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("exponent", [-7.5, -1.5, -0.5, 1.5, 2.5])
-def test_constant_powers_of_a_root(exponent, dtype):
+@pytest.mark.parametrize("exponent", [-13.0, -7.5, -1.5, -0.5, 1.5, 3.0, 16.0])
+def test_constant_powers(exponent, dtype):
     info, f = np.finfo(dtype), ax.jit(lambda x: x**exponent)
     reach = min(info.maxexp - 1, 1.1 * info.maxexp / abs(exponent))
     x = np.exp2(np.random.default_rng(0).uniform(-reach, reach, 2000)).astype(dtype)
@@ -84,6 +84,6 @@ def test_constant_powers_of_a_root(exponent, dtype):
         exact = np.power(x.astype(np.longdouble), exponent)
         want, got = exact.astype(dtype), np.asarray(f(x))
         is_usual = np.isfinite(want) & (want != 0)
-        assert np.max((abs(got - exact) / np.spacing(want))[is_usual]) <= 2
+        assert np.max((abs(got - exact) / np.spacing(abs(want)))[is_usual]) <= 2
     np.testing.assert_array_equal(got[~is_usual], want[~is_usual])
-    assert not np.signbit(got[got == 0]).any()
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))

@@ -29,6 +29,7 @@ from anyshape.loops import (
 from .tiles import add_product, size_bound, tiled
 
 _LONGEST_PLAIN_SUM = 256
+_LARGEST_PLAIN_FACTOR, _FEWEST_REREADS = 256, 8
 _BOOLS_AT_ONCE = 64
 _WIDEST_APART = 512  # A wider product and its readers are together worth threads.
 MOST_RUNNING_SUMS = 12
@@ -43,7 +44,12 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_sym
         _row_times_matrix(c, a, b, combine, target)
     elif size_bound(columns) == 1:
         _row_times_matrix(c.transposed(), b.transposed(), a.transposed(), combine, target)
-    elif size_bound(inner) <= 4 or size_bound(inner, columns) <= 256:
+    elif size_bound(inner) <= 4 or size_bound(inner, columns) <= _LARGEST_PLAIN_FACTOR:
+        is_reread = min(size_bound(rows), size_bound(columns)) >= _FEWEST_REREADS
+        if is_reread and b.memory_order[-1] == 0 and size_bound(*b.shape) <= _LARGEST_PLAIN_FACTOR:
+            # Otherwise each row of the result would transpose it again.
+            fill(by_rows := array(b.dtype, b.shape), b.__getitem__)
+            b = by_rows
         chains = (
             4 if 16 <= size_bound(inner) < math.inf and size_bound(columns) <= target.lanes(c.dtype) else 1
         )

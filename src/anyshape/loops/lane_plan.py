@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
 # Lanes go across items only if one item's state, in bytes, leaves room in the cache for several. State that
 # grows with the steps of a sequential loop is a stream, which does not need that room.
 _MOST_PRIVATE_BYTES, _MOST_HOT_PRIVATE_BYTES = 48_000, 512
+_MOST_STREAMED_BYTES, _MOST_VISITS = 1 << 22, 3
 HOT_ITERATIONS = 4096
 """Code that runs this often in one call is worth more compile time."""
 
@@ -104,13 +106,15 @@ class LanePlan:
         private = sum(self._elements(b) * b.dtype.itemsize for b in [*strides.private, *loop.reduces])
         if not loop.lanes:
             steps = max((self.trips(x) for x in inside if _is_sequential(x)), default=1)
+            streams = sum(self._elements(b) * b.dtype.itemsize for b in self._streams(loop, strides))
             # Lanes within an item need no interleaving and never idle, so they win a near tie.
             margin = 0.75 if any(inner in self.lanes for inner in inner_loops) else 0.9
             # A pair of lanes seldom repays moving scalars in and out.
             margin = 0.4 if trips <= 2 else margin
             if (
                 cost >= margin * cost_without
-                or private > _MOST_PRIVATE_BYTES * max(steps / GUESSED_SIZE, 1)
+                or private - min(streams, _MOST_STREAMED_BYTES)
+                > _MOST_PRIVATE_BYTES * max(steps / GUESSED_SIZE, 1)
                 or not self._grows_slowly(loop, strides)
             ):
                 return cost_without
@@ -125,6 +129,22 @@ class LanePlan:
 
     def _elements(self, buffer: Buffer) -> float:
         return self.size(buffer.shape[0])
+
+    def _streams(self, loop: ir.Loop, strides: Strides) -> list[Buffer]:
+        """The private buffers that nested sequential loops pass over only a few times, such as their
+        residuals.
+        """
+        visits: defaultdict[Buffer, float] = defaultdict(float)
+
+        def count(block: Sequence[Statement], repeats: float, depth: int) -> None:
+            for x in block:
+                if x.body:
+                    count(x.body, repeats * self.trips(x), depth + _is_sequential(x))
+                elif isinstance(x, ir.Load | ir.Store):
+                    visits[x.buffer] += repeats if depth > 1 else math.inf
+
+        count(loop.body, 1, 0)
+        return [b for b in strides.private if visits[b] <= _MOST_VISITS * self._elements(b)]
 
     def _grows_slowly(self, loop: ir.Loop, strides: Strides) -> bool:
         """Whether each private buffer is at most linear in the sizes that are not known."""

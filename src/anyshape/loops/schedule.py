@@ -95,6 +95,10 @@ class _Scheduler(Rewriter):
         if self.is_repeated:
             chunks = maximum(chunks, minimum(as_count(_GAIN_OF_STAYING_AWAKE * shares), 2))
         if loop.reduces:
+            # The first two chunks halve the time, so they are worth more of it in partial sums.
+            chunks = maximum(
+                chunks, minimum(as_count(cycles / (CHUNK_CYCLES + 1.5 * as_float(partial_bytes))), 2)
+            )
             chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
         return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)
 

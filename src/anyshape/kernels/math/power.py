@@ -2,7 +2,7 @@
 
 import math
 
-from anyshape.loops import Value, as_value, copysign, fma, is_nan, repeat_while, routine, sqrt, variable
+from anyshape.loops import Value, as_value, copysign, fma, repeat_while, routine, sqrt, variable
 from anyshape.loops.arithmetic import eq, select
 from anyshape.ops.arithmetic import power_by_squaring
 
@@ -11,7 +11,7 @@ from .floats import format_of, has_sign_bit, is_odd, is_whole, negated_if, power
 from .logarithm import log_of_positive, wide_log, with_limits
 from .wide import Wide, exact_product, widened
 
-_LARGEST_ROOT_POWER = 8
+_LARGEST_BY_PRODUCTS = 16
 
 
 @routine
@@ -45,24 +45,27 @@ def _inverse_root(x: Value) -> Wide:
     return Wide(estimate, 0.5 * estimate * shortfall)
 
 
-def _power_of_root(x: Value, halves: int) -> Value:
-    """`x ** (halves / 2)`.
+def _reciprocal(x: Value) -> Wide:
+    estimate = 1 / x
+    return Wide(estimate, estimate * fma(-estimate, x, 1))
 
-    Each partial product lies between the root and the result, so none overflows early.
+
+def _power_by_products(x: Value, y: float) -> Value:
+    """For a multiple of a half.
+
+    Partial products lie between the base and the result, so none overflows early.
     """
-    x = select(eq(x, -math.inf), math.inf, x)
-    result = power_by_squaring(widened(x).sqrt() if halves > 0 else _inverse_root(x), abs(halves))
-    return abs(select(is_nan(result.rounded), result.high, result.rounded))
+    if y % 1:
+        x = select(eq(x, -math.inf), math.inf, x + 0.0)
+        result = power_by_squaring(widened(x).sqrt() if y > 0 else _inverse_root(x), int(abs(2 * y)))
+    else:
+        result = power_by_squaring(widened(x) if y > 0 else _reciprocal(x), int(abs(y)))
+    return select(abs(result.rounded) > 0, result.rounded, result.high)
 
 
 def power(x: Value, y: Value) -> Value:
-    if (
-        x.dtype.kind == "f"
-        and y.known is not None
-        and abs(y.known) < _LARGEST_ROOT_POWER
-        and y.known % 1 == 0.5
-    ):
-        return _power_of_root(x, int(2 * y.known))
+    if x.dtype.kind == "f" and y.known and abs(y.known) <= _LARGEST_BY_PRODUCTS and y.known % 0.5 == 0:
+        return _power_by_products(x, y.known)
     return _float_power(x, y) if x.dtype.kind == "f" else _integer_power(x, y)
 
 

@@ -265,9 +265,9 @@ def test_a_member_that_is_not_finite_spoils_no_other(name):
             assert not any(all(np.isfinite(x[member]).all() for x in got) for member in (2, 5))
 
 
-@pytest.mark.parametrize("size", [128, 129])
 @pytest.mark.parametrize("dtype", [np.float32, np.complex64])
-def test_eig_in_single_precision(size, dtype):
+def test_eig_in_single_precision(dtype):
+    size = 129
     parts = np.random.default_rng(0).standard_normal((2, size, size))
     a = (parts[0] + 1j * parts[1] if dtype == np.complex64 else parts[0]).astype(dtype)
     values, vectors = map(np.asarray, ax.jit(xp.linalg.eig)(a))

@@ -77,3 +77,12 @@ def test_other_calls(call):
     expected = outcome(function.__wrapped__, *args)
     assert isinstance(expected, list)
     assert [outcome(function, *args) for _ in range(7)] == [expected] * 7
+
+
+def test_a_check_that_fails_in_a_replay_names_its_own_line():
+    x, inside, outside = xp.arange(4.0), xp.asarray([1, 2]), xp.asarray([1, 9])
+    for _ in range(7):
+        xp.take(x, inside)
+    with pytest.raises(IndexError, match="Index 9") as caught:
+        xp.take(x, outside)
+    assert f":{caught.tb.tb_lineno}" in str(caught.value)

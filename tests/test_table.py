@@ -29,6 +29,7 @@ from table.row import CAPACITY
 import anyshape as ax
 import anyshape.numpy as xp
 from anyshape.errors import ConcretizationTypeError
+from anyshape.numpy import _replay
 
 AREAS = areas()
 ROWS = [row for area in AREAS for row in area.ROWS]
@@ -228,3 +229,17 @@ def test_law_under_vmap_over_ragged(row):
 def test_what_cannot_be_traced_says_so(row):
     with pytest.raises((ax.ShapeError, ConcretizationTypeError), match=r"run.time|not known while tracing"):
         ax.jit(results_of(row), shapes=specs(row) if row.fixed else None)(*row.draw(CAPACITY))
+
+
+@rows()
+def test_a_replay_on_other_values_gives_the_bits_of_the_general_path(row, monkeypatch):
+    def outcome(seed):
+        results = ax.tree.leaves(row.f(*map(xp.asarray, row.draw(CAPACITY, seed))))
+        return [(x.type, x.tobytes()) if isinstance(x, ax.Array) else x for x in results]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_replay, "_LARGEST_ARRAY", -1)
+        expected = outcome(1)
+    monkeypatch.setattr(_replay, "_CALLS_BEFORE_TRACING", 0)
+    outcome(0)
+    np.testing.assert_equal(outcome(1), expected)

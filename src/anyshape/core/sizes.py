@@ -27,6 +27,8 @@ class Failure:
     error: type[Exception]
     message: str
     line: str = field(default_factory=user_line)
+    is_of_indices: bool = False
+    """Whether only the readers of the checked array rely on the check. Anything may rely on one of sizes."""
 
     def exception(self, values: Any, item: int | None = None) -> Exception:
         message = self.message

@@ -9,7 +9,7 @@ from . import builder, ir
 from .arithmetic import convert, maximum, select
 from .ir import Buffer, Function, Index, Order, Value
 from .rewrite import Rewriter
-from .strides import Steps, is_index_arithmetic, times
+from .strides import Steps, is_index_arithmetic, scaled_step
 from .views import flat_position
 
 TOO_MANY = 2**56
@@ -53,7 +53,7 @@ def _only_inner_loop(loop: ir.Loop) -> ir.Loop | None:
     for statement in ir.walk(loop.body):
         for operand in () if is_index_arithmetic(statement) else statement.operands:
             outer = outer_steps.of(operand)
-            if outer is None or outer != times(inner_steps.of(operand), inner.extent):
+            if outer is None or outer != scaled_step(inner_steps.of(operand), inner.extent):
                 return None
     return inner
 

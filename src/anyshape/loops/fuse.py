@@ -31,9 +31,7 @@ class _Group:
             if type(inner) is Value:
                 continue
             self.has_checks |= isinstance(inner, ir.Check | ir.FailedItem)
-            checks_sizes |= (
-                isinstance(inner, ir.Check) and getattr(inner.failure, "error", None) is not IndexError
-            )
+            checks_sizes |= isinstance(inner, ir.Check) and not getattr(inner.failure, "is_of_indices", False)
             self.is_ordered |= isinstance(inner, ir.Attempt) or (isinstance(inner, ir.Call) and inner.ordered)
             for buffer in inner.buffers:
                 self._touch(

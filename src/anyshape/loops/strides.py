@@ -45,11 +45,11 @@ _Step = tuple[int, list[int]] | None
 """
 
 
-def times(step: _Step, factor: Value) -> _Step:
+def scaled_step(step: _Step, factor: Value) -> _Step:
     if step is None or not step[0]:
         return step
     if factor.op == "mul":
-        return times(times(step, factor.args[0]), factor.args[1])
+        return scaled_step(scaled_step(step, factor.args[0]), factor.args[1])
     return (
         (step[0] * factor.attr, step[1])
         if factor.op == "const"
@@ -79,7 +79,7 @@ class Steps:
             return left and right
         if op == "mul":
             moving, factor = (left, y) if left[0] else (right, x)
-            return None if factor in self.varying else times(moving, factor)
+            return None if factor in self.varying else scaled_step(moving, factor)
         if left[0] and right[0] and left[1] != right[1]:
             return None
         total = left[0] + right[0] if op == "add" else left[0] - right[0]

@@ -13,16 +13,19 @@ from anyshape.typing import ArrayLike, DTypeLike
 from ._activations import sigmoid
 
 
+@replayed
 def softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. An element that `where` leaves out gives 0."""
     return special.softmax(x, axis, where=where)
 
 
+@replayed
 def log_softmax(x: ArrayLike, axis: Axes = -1, where: ArrayLike | None = None) -> Array:
     """The logarithm of `softmax`, without underflow."""
     return special.log_softmax(x, axis, where=where)
 
 
+@replayed
 def standardize(
     x: ArrayLike,
     axis: Axes = -1,
@@ -44,6 +47,7 @@ def standardize(
     return deviation / xp.sqrt(xp.add(variance, epsilon))
 
 
+@replayed
 def glu(x: ArrayLike, axis: int = -1) -> Array:
     """The first half of `x` along `axis`, gated by the sigmoid of the second."""
     x = xp.asarray(x)

@@ -13,6 +13,7 @@ from anyshape.ops import indexing, indexmap
 from . import _reductions
 from ._products import Labels, contract, factors, fitted, label_sizes
 from ._promotion import DTypeLike, reject_out
+from ._replay import replayed
 
 _Term = tuple[Array, list[Hashable]]
 
@@ -114,6 +115,7 @@ def _multiplied(first: _Term, second: _Term, others: list[_Term], output: Labels
     return contract(x, y, left, right, labels), labels
 
 
+@replayed
 def einsum(
     *operands: Any,
     out: None = None,

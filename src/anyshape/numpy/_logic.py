@@ -210,6 +210,7 @@ def _choice_operands(condition: ArrayLike, *choices: ArrayLike) -> list[Array]:
     return [*truths(condition), *promote(*choices)]
 
 
+@replayed
 def nan_to_num(
     x: ArrayLike,
     copy: bool = True,

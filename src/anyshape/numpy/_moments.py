@@ -159,6 +159,7 @@ def cov(
     return squeeze(result)
 
 
+@replayed
 def corrcoef(x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, dtype: DTypeLike = None) -> Array:
     """The correlation matrix of variables that are rows, or without `rowvar` columns."""
     covariance = cov(x, y, rowvar, dtype=dtype)

@@ -92,18 +92,21 @@ def matmul(
     return _batched("matmul", x, y, rows + "k", "k" + columns, rows + columns)
 
 
+@replayed
 def matvec(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """Matrices times vectors, broadcast over the leading axes."""
     x, y = promote(x1, x2)
     return _batched("matvec", x, y, "ik", "k", "i")
 
 
+@replayed
 def vecmat(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """Conjugated vectors times matrices, broadcast over the leading axes."""
     x, y = promote(x1, x2)
     return _batched("vecmat", conjugate(x), y, "k", "kj", "j")
 
 
+@replayed
 def vecdot(
     x1: ArrayLike,
     x2: ArrayLike,
@@ -165,6 +168,7 @@ def vdot(
     return paired_product("vdot", ravel(conjugate(x)), ravel(y), (0, 0))
 
 
+@replayed
 def tensordot(
     a: ArrayLike,
     b: ArrayLike,
@@ -187,6 +191,7 @@ def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
     return multiply(expand_dims(x, 1), y)
 
 
+@replayed
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
     """The Kronecker product: a copy of `b` for each element of `a`, scaled by it."""
     rank = max(x.ndim for x in promote(a, b))
@@ -195,6 +200,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
     return indexmap.reshape(blocks, [m * n for m, n in zip(x.shape, y.shape)])
 
 
+@replayed
 def cross(
     a: ArrayLike, b: ArrayLike, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Array:

@@ -20,6 +20,7 @@ from ._replay import replayed
 from ._shape import along, is_sequence, ravel, with_size
 
 
+@replayed
 def tile(A: ArrayLike, reps: ShapeLike) -> Array:
     """The whole of `A`, repeated `reps` times along its last axes."""
     counts = as_shape(reps)
@@ -29,6 +30,7 @@ def tile(A: ArrayLike, reps: ShapeLike) -> Array:
     return indexmap.reshape(copies, [count * size for count, size in pairs])
 
 
+@replayed
 def repeat(
     a: ArrayLike, repeats: ArrayLike, axis: int | None = None, *, total_repeat_length: Dim | None = None
 ) -> Array:
@@ -55,6 +57,7 @@ def repeat(
     return read(x, on_axis(reduction.prefix(steps, "sum", 0), axis), "clip")
 
 
+@replayed
 def resize(a: ArrayLike, new_shape: ShapeLike) -> Array:
     """The elements of `a`, repeated in turn to fill `new_shape`. If it has none, zeros."""
     x, shape = ravel(a), as_shape(new_shape)

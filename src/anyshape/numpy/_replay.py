@@ -19,17 +19,20 @@ from anyshape.core import (
     Atom,
     Concrete,
     Data,
+    Equation,
     Primitive,
+    Program,
     Trace,
     Var,
     evaluate,
+    pytrees,
     quietly,
     stage_closed,
     state,
     under,
 )
 from anyshape.dims.source import Source, listed
-from anyshape.errors import ConcretizationTypeError
+from anyshape.ops.linalg.kinds import Composite
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _LARGEST_ARRAY, _MOST_SIGNATURES = 4096, 512
@@ -39,27 +42,45 @@ _OPTIONS = frozenset([type(None), bool, int, str])
 
 
 class _WithoutRules(Trace):
-    """A replay is never differentiated, so it takes the body of a function with a custom derivative."""
+    """A replay is never differentiated, so it takes apart what is one primitive only for its derivative."""
 
     def process(self, primitive: Primitive, args: Sequence[Array], params: dict[str, Any]) -> list[Array]:
         if primitive is custom_call_p:
             return evaluate(params["body"], args)
+        if isinstance(primitive, Composite):
+            return primitive.run(args, params)
         with under(self.parent):
             return self.parent.process(primitive, args, params)
 
 
-def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[..., Array] | None:
-    """The call as a function of the data of its positional arrays, if it is only plain primitives."""
+def _is_plain(equation: Equation) -> bool:
+    sizes = [var.type.size for var in equation.outputs]
+    is_small = all(isinstance(size, int) and size <= _LARGEST_STEP for size in sizes)
+    return is_small and type(equation.primitive).run is Primitive.run and not equation.symbols()
+
+
+def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[..., Any] | None:
+    """The call as a function of the data of its arrays, if it is only plain primitives."""
+    given, structures = [*args, *kwargs.values()], []
 
     def of_arrays(*arrays: Array) -> list[Array]:
         remaining = iter(arrays)
+        traced = [next(remaining) if type(x) is Concrete else x for x in given]
         with _WithoutRules():
-            return [function(*(next(remaining) if type(x) is Concrete else x for x in args), **kwargs)]
+            result = function(*traced[: len(args)], **dict(zip(kwargs, traced[len(args) :])))
+        leaves, structure = pytrees.flatten(result)
+        structures.append(structure)
+        return leaves
 
     try:
-        program, source = stage_closed(of_arrays, [x.type for x in args if type(x) is Concrete]), Source()
-    except ConcretizationTypeError:  # An array stands for a size or an axis.
+        program = stage_closed(of_arrays, [x.type for x in given if type(x) is Concrete])
+    except (TypeError, ValueError):  # An array stands for a size or an axis, or its values give a shape.
         return None
+    return _as_python(program, structures[0]) if all(map(_is_plain, program.equations)) else None
+
+
+def _as_python(program: Program, structure: Any) -> Callable[..., Any]:
+    source = Source()
     names = {var: source.fresh() for var in program.inputs}
     folded: dict[Var, Data] = {}
     """The results that depend on no argument."""
@@ -71,20 +92,24 @@ def _steps(function: Callable[..., Any], args: Any, kwargs: Any) -> Callable[...
         return names[atom] if isinstance(atom, Var) and atom in names else source.constant(data(atom))
 
     for equation in program.equations:
-        primitive = equation.primitive
-        if equation.effect or primitive.multiple_results or type(primitive).run is not Primitive.run:
-            return None
-        (result,), compute = equation.outputs, functools.partial(primitive.compute, **equation.params)
-        if result.type.size > _LARGEST_STEP:
-            return None
-        if not any(isinstance(atom, Var) and atom in names for atom in equation.inputs):
-            folded[result] = np.asarray(quietly(compute, *map(data, equation.inputs)), result.type.dtype)
+        primitive, results = equation.primitive, equation.outputs
+        compute = functools.partial(primitive.compute, **equation.params)
+        if names.keys().isdisjoint(equation.variables):
+            values = primitive.as_list(quietly(compute, *map(data, equation.inputs)))
+            folded.update({var: np.asarray(value, var.type.dtype) for var, value in zip(results, values)})
             continue
-        value = f"{source.constant(compute)}({listed(map(name, equation.inputs))})"
-        dtype = source.constant(result.type.dtype)
-        names[result] = source.assign(f"{source.constant(np.asarray)}({value}, {dtype})")
-    (output,) = program.outputs
-    source.lines.append(f"return {source.constant(Concrete)}({name(output)}, {output.type.weak})")
+        call = f"{source.constant(compute)}({listed(map(name, equation.inputs))})"
+        for var, value in zip(
+            results, source.unpack(call, len(results)) if primitive.multiple_results else [call]
+        ):
+            names[var] = source.assign(
+                f"{source.constant(np.asarray)}({value}, {source.constant(var.type.dtype)})"
+            )
+    outputs = [f"{source.constant(Concrete)}({name(x)}, {x.type.weak})" for x in program.outputs]
+    whole = (
+        outputs[0] if structure.is_leaf() else f"{source.constant(structure.unflatten)}([{listed(outputs)}])"
+    )
+    source.lines.append(f"return {whole}")
     return source.function(map(name, program.inputs))
 
 
@@ -100,10 +125,10 @@ def replayed(function: _Function) -> _Function:
     known: dict[tuple[Any, ...], Any] = {}
     """For each signature, its steps, or `None` if it has none, or so far only the number of its calls."""
 
-    def eagerly(args: Any, kwargs: Any) -> Array | None:
-        key: list[Any] = [config.default_float]
+    def eagerly(args: Any, kwargs: Any) -> Any:
+        key: list[Any] = [config.default_float, *kwargs]
         values = []
-        for x in args:
+        for x in (*args, *kwargs.values()) if kwargs else args:
             if type(x) is Concrete and (data := x.data).size <= _LARGEST_ARRAY:
                 key += data.shape, data.dtype, x.weak
                 values.append(data)
@@ -111,18 +136,20 @@ def replayed(function: _Function) -> _Function:
                 key += type(x), x
             else:
                 return None
-        for name, x in kwargs.items():
-            if not _is_option(x):
-                return None
-            key += name, type(x), x
         steps = known.get(signature := tuple(key), 0)
         if type(steps) is not int:
-            return steps and quietly(steps, *values)  # type: ignore[no-any-return]
-        result: Array = function(*args, **kwargs)
+            try:
+                return steps and quietly(steps, *values)
+            except (ValueError, IndexError):  # A check failed. The general path names the user's line.
+                return None
+        result = function(*args, **kwargs)
         if len(known) >= _MOST_SIGNATURES:
             known.clear()
-        is_due = steps >= _CALLS_BEFORE_TRACING and type(result) is Concrete
-        known[signature] = _steps(function, args, kwargs) if is_due else steps + 1
+        if steps < _CALLS_BEFORE_TRACING:
+            known[signature] = steps + 1
+        else:
+            has_arrays = all(type(x) is Concrete for x in pytrees.flatten(result)[0])
+            known[signature] = _steps(function, args, kwargs) if has_arrays else None
         return result
 
     @functools.wraps(function)

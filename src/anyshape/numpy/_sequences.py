@@ -91,6 +91,7 @@ def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axes = None, edge_order: i
     return results[0] if len(results) == 1 else results
 
 
+@replayed
 def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1) -> Array:
     """The integral along `axis` of samples at the points `x`, or `dx` apart, joined by straight lines."""
     values = moveaxis(promote_inexact(y)[0], axis, -1)
@@ -99,6 +100,7 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axi
     return _reductions.sum((left + right) * steps, -1) / 2
 
 
+@replayed
 def unwrap(
     p: ArrayLike, discont: ArrayLike | None = None, axis: int = -1, period: ArrayLike = 2 * math.pi
 ) -> Array:
@@ -176,6 +178,7 @@ def _convolve(name: str, x: Array, kernel: Array, mode: str, lean: Dim) -> Array
     return _reductions.sum(windows * flip(kernel), 1, x.dtype)
 
 
+@replayed
 def convolve(
     a: ArrayLike,
     v: ArrayLike,
@@ -189,6 +192,7 @@ def convolve(
     return _convolve("convolve", x, kernel, mode, 0)
 
 
+@replayed
 def correlate(
     a: ArrayLike,
     v: ArrayLike,

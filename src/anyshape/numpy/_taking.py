@@ -19,6 +19,7 @@ from ._indexing import as_mode, getitem, implied_mode, read
 from ._joining import stack
 from ._nonzero import coordinates_of, true_positions
 from ._promotion import ArrayLike, as_dtype, operand, promote, promote_numeric, reject_out
+from ._replay import replayed
 from ._shape import along, ravel, with_size
 from ._sorting import argsort
 from ._updating import write
@@ -42,6 +43,7 @@ def reject_inplace(name: str, inplace: bool) -> None:
         raise ValueError(f"Arrays are immutable, so {name} needs inplace=False, and returns a new array.")
 
 
+@replayed
 def take(
     a: ArrayLike,
     indices: ArrayLike,
@@ -76,6 +78,7 @@ def _with_other_axes(index: Array, axis: int) -> tuple[Array, ...]:
     return tuple(index if k == axis else indexmap.iota(index.shape, k) for k in range(index.ndim))
 
 
+@replayed
 def take_along_axis(
     arr: ArrayLike,
     indices: ArrayLike,
@@ -94,6 +97,7 @@ def take_along_axis(
     return read(x, _with_other_axes(index, axis), chosen, fill_value, wraps=wrap_negative_indices)
 
 
+@replayed
 def put_along_axis(
     arr: ArrayLike,
     indices: ArrayLike,
@@ -115,6 +119,7 @@ def put_along_axis(
     return indexmap.reshape(write(x, _with_other_axes(index, k), values, "set", as_mode(mode)), given.shape)
 
 
+@replayed
 def put(
     a: ArrayLike, ind: ArrayLike, v: ArrayLike, mode: str | None = None, *, inplace: bool = True
 ) -> Array:
@@ -126,6 +131,7 @@ def put(
     return indexmap.reshape(write(ravel(x), index, values, "set", chosen), x.shape)
 
 
+@replayed
 def place(arr: ArrayLike, mask: ArrayLike, vals: ArrayLike, *, inplace: bool = True) -> Array:
     """`arr` with the values `vals`, in turn and repeated as needed, where `mask` is true."""
     reject_inplace("place", inplace)
@@ -146,6 +152,7 @@ def _position(index: Array, size: Dim, axis: int, mode: str) -> Array:
     return choice.check(index, (index >= 0) & (index < size), [index, size_value(size)], ValueError, message)
 
 
+@replayed
 def choose(a: ArrayLike, choices: Any, out: None = None, mode: str = "raise") -> Array:
     """For each element, that of the array in `choices` whose number `a` gives."""
     reject_out("choose", out)
@@ -156,12 +163,14 @@ def choose(a: ArrayLike, choices: Any, out: None = None, mode: str = "raise") ->
     return getitem(options, (index, *(indexmap.iota(options.shape[1:], k) for k in range(options.ndim - 1))))
 
 
+@replayed
 def unravel_index(indices: ArrayLike, shape: ShapeLike) -> tuple[Array, ...]:
     """For each axis, the positions of the elements that are at `indices` in the flattened array."""
     sizes = as_shape(shape)
     return tuple(coordinates_of(indexing.checked_index(_as_indices(indices), math.prod(sizes), 0), sizes))
 
 
+@replayed
 def ravel_multi_index(
     multi_index: Sequence[ArrayLike], dims: ShapeLike, mode: str = "raise", order: str = "C"
 ) -> Array:
@@ -175,6 +184,7 @@ def ravel_multi_index(
     return flat
 
 
+@replayed
 def delete(arr: ArrayLike, obj: Any, axis: int | None = None, assume_unique_indices: bool = False) -> Array:
     """`arr` without the slices along `axis` that `obj` names. Traced indices must be declared unique."""
     x, axis = along(arr, axis)
@@ -193,6 +203,7 @@ def delete(arr: ArrayLike, obj: Any, axis: int | None = None, assume_unique_indi
     return getitem(x, on_axis(true_positions("delete", remains, size), axis))
 
 
+@replayed
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Array:
     """`arr` with `values` put in before the positions `obj` along `axis`."""
     x, axis = along(arr, axis)

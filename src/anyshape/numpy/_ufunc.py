@@ -27,6 +27,7 @@ from anyshape.ops.conform import broadcast_together
 from anyshape.ops.elementwise import ANY, Elementwise
 
 from ._promotion import ArrayLike, promote
+from ._replay import replayed
 
 _Body = Callable[..., Array]
 _Prepare = Callable[..., list[Array]]
@@ -107,6 +108,10 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
                 raise TypeError(f"{name} does not take {dtypes.describe(arrays[-1].dtype)}.")
             return arrays
 
+        @replayed
+        def general(*args: ArrayLike) -> Array:
+            return body(*broadcast_together(name, operands(*args), keep_scalars=True))
+
         def eagerly(args: Sequence[Any]) -> Array | None:
             types: list[Any] = [config.default_float]
             values = []
@@ -139,7 +144,7 @@ def ufunc(prepare: _Prepare = promote, kinds: str = ANY) -> _Decorator:
                     from anyshape.api.ragged.methods import elementwise  # It is written with these functions.
 
                     return elementwise(function, args)  # type: ignore[no-any-return]
-                return body(*broadcast_together(name, operands(*args), keep_scalars=True))
+                return general(*args)
             except Exception as error:
                 without_library_frames(error)
                 raise

@@ -17,6 +17,7 @@ from ._creation import arange, asarray
 from ._nonzero import where
 from ._promotion import ArrayLike, Axes, DTypeLike, dtype_or, operand, promote_inexact
 from ._repeating import roll
+from ._replay import replayed
 from ._shape import moveaxis
 
 __all__ = [
@@ -63,71 +64,85 @@ def _transform(
     return moveaxis(fourier(x, kind, lengths, norm or "backward"), last, chosen)
 
 
+@replayed
 def fft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The spectrum along `axis`."""
     return _transform("fft", a, [n], axis, norm)
 
 
+@replayed
 def ifft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The inverse of `fft`."""
     return _transform("ifft", a, [n], axis, norm)
 
 
+@replayed
 def rfft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The spectrum of a real signal, at the `n // 2 + 1` frequencies that are not negative."""
     return _transform("rfft", a, [n], axis, norm)
 
 
+@replayed
 def irfft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The inverse of `rfft`. Without `n`, the signal's length is taken to be even."""
     return _transform("irfft", a, [n], axis, norm)
 
 
+@replayed
 def hfft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The real spectrum of the Hermitian signal whose first half is `a`."""
     return _transform("hfft", conjugate(a), [n], axis, norm, is_hermitian=True)
 
 
+@replayed
 def ihfft(a: ArrayLike, n: Dim | None = None, axis: int = -1, norm: _Norm = None) -> Array:
     """The inverse of `hfft`."""
     return conjugate(_transform("ihfft", a, [n], axis, norm, is_hermitian=True))
 
 
+@replayed
 def fft2(a: ArrayLike, s: _Sizes = None, axes: Axes = (-2, -1), norm: _Norm = None) -> Array:
     """`fftn`, by default over the last two axes."""
     return _transform("fft2", a, s, axes, norm)
 
 
+@replayed
 def ifft2(a: ArrayLike, s: _Sizes = None, axes: Axes = (-2, -1), norm: _Norm = None) -> Array:
     """The inverse of `fft2`."""
     return _transform("ifft2", a, s, axes, norm)
 
 
+@replayed
 def rfft2(a: ArrayLike, s: _Sizes = None, axes: Axes = (-2, -1), norm: _Norm = None) -> Array:
     """`rfftn`, by default over the last two axes."""
     return _transform("rfft2", a, s, axes, norm)
 
 
+@replayed
 def irfft2(a: ArrayLike, s: _Sizes = None, axes: Axes = (-2, -1), norm: _Norm = None) -> Array:
     """The inverse of `rfft2`."""
     return _transform("irfft2", a, s, axes, norm)
 
 
+@replayed
 def fftn(a: ArrayLike, s: _Sizes = None, axes: Axes = None, norm: _Norm = None) -> Array:
     """The spectrum over `axes`: by default all of them, or as many of the last as `s` has sizes."""
     return _transform("fftn", a, s, axes, norm)
 
 
+@replayed
 def ifftn(a: ArrayLike, s: _Sizes = None, axes: Axes = None, norm: _Norm = None) -> Array:
     """The inverse of `fftn`."""
     return _transform("ifftn", a, s, axes, norm)
 
 
+@replayed
 def rfftn(a: ArrayLike, s: _Sizes = None, axes: Axes = None, norm: _Norm = None) -> Array:
     """`fftn` of a real signal, with half the spectrum along the last of `axes`."""
     return _transform("rfftn", a, s, axes, norm)
 
 
+@replayed
 def irfftn(a: ArrayLike, s: _Sizes = None, axes: Axes = None, norm: _Norm = None) -> Array:
     """The inverse of `rfftn`."""
     return _transform("irfftn", a, s, axes, norm)
@@ -156,11 +171,13 @@ def _rolled_by_half(a: ArrayLike, axes: Axes, direction: int) -> Array:
     return x
 
 
+@replayed
 def fftshift(x: ArrayLike, axes: Axes = None) -> Array:
     """A spectrum with its zero frequency moved to the middle."""
     return _rolled_by_half(x, axes, 1)
 
 
+@replayed
 def ifftshift(x: ArrayLike, axes: Axes = None) -> Array:
     """The inverse of `fftshift`."""
     return _rolled_by_half(x, axes, -1)

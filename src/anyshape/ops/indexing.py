@@ -13,6 +13,7 @@ from anyshape.core import (
     Array,
     ArrayType,
     Data,
+    Failure,
     Operand,
     Primitive,
     Tangent,
@@ -187,7 +188,8 @@ def checked_index(index: Array, size: Dim, axis: int) -> Array:
     # Read as unsigned, a position that is still negative is too large.
     is_inside = choice.bitcast(position, dtypes.UINT64) < choice.convert(size_value(size), dtypes.UINT64)
     message = f"Index {{0}} is out of bounds for axis {axis} with size {{1}}."
-    return choice.check(position, is_inside, [index, size_value(size)], IndexError, message)
+    failure = Failure(IndexError, message, is_of_indices=True)
+    return choice.check_p(position, is_inside, index, size_value(size), failure=failure)
 
 
 def clipped_index(index: Array, size: Dim, axis: int) -> Array:

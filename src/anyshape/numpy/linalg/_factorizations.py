@@ -16,6 +16,7 @@ from anyshape.ops.linalg.matrices import (
 )
 
 from .._promotion import ArrayLike
+from .._replay import replayed
 from .._sorting import argsort
 from .._taking import take_along_axis
 from ._operands import check_choice, hermitian, matrices, square
@@ -47,17 +48,20 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+@replayed
 def cholesky(a: ArrayLike, *, upper: bool = False, symmetrize_input: bool = True) -> Array:
     """The lower triangular `L` with `L @ L.conj().T == a`, or NaN if `a` is not positive definite."""
     factor = linalg.cholesky.cholesky(hermitian("cholesky", a, not upper, symmetrize_input))
     return adjoint(factor) if upper else factor
 
 
+@replayed
 def det(a: ArrayLike) -> Array:
     """The determinant. Its gradient is the matrix of cofactors, at singular matrices too."""
     return linalg.determinant.determinant(square("det", a))
 
 
+@replayed
 def slogdet(a: ArrayLike, *, method: Literal["lu", "qr"] | None = None) -> SlogdetResult:
     """The sign of the determinant and the log of its size. `method` is a hint that has no effect."""
     check_choice("slogdet", "method", method, [None, "lu", "qr"])
@@ -69,6 +73,7 @@ def _hermitian_operand(name: str, a: ArrayLike, half: str | None, symmetrize: bo
     return hermitian(name, a, half not in ("U", "u"), symmetrize)
 
 
+@replayed
 def eigh(a: ArrayLike, UPLO: str | None = None, symmetrize_input: bool = True) -> EighResult:
     """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns.
 
@@ -77,16 +82,19 @@ def eigh(a: ArrayLike, UPLO: str | None = None, symmetrize_input: bool = True) -
     return EighResult(*linalg.eigen.eigh(_hermitian_operand("eigh", a, UPLO, symmetrize_input)))
 
 
+@replayed
 def eigvalsh(a: ArrayLike, UPLO: str | None = "L", *, symmetrize_input: bool = True) -> Array:
     """The eigenvalues that `eigh` gives."""
     return linalg.eigen.eigh(_hermitian_operand("eigvalsh", a, UPLO, symmetrize_input), vectors=False)[0]
 
 
+@replayed
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues of any square matrix and its right eigenvectors of length 1. Both are complex."""
     return EigResult(*linalg.eigen.eig(square("eig", a)))
 
 
+@replayed
 def eigvals(a: ArrayLike) -> Array:
     """The eigenvalues that `eig` gives."""
     return linalg.eigen.eig(square("eigvals", a), vectors=False)[0]
@@ -96,6 +104,7 @@ def eigvals(a: ArrayLike) -> Array:
 def qr(a: ArrayLike, mode: Literal["r"]) -> Array: ...
 @overload
 def qr(a: ArrayLike, mode: Literal["reduced", "complete", "full", "raw"] = ...) -> QRResult: ...
+@replayed
 def qr(a: ArrayLike, mode: str = "reduced") -> Array | QRResult:
     """`Q` with orthonormal columns and upper triangular `R`, whose product is `a`.
 
@@ -133,6 +142,7 @@ def svd(
 def svd(
     a: ArrayLike, full_matrices: bool = ..., compute_uv: bool = ..., hermitian: bool = ...
 ) -> Array | SVDResult: ...
+@replayed
 def svd(
     a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Array | SVDResult:
@@ -144,6 +154,7 @@ def svd(
     return SVDResult(*linalg.svd.svd(x, bool(full_matrices))) if compute_uv else linalg.svd.singular_values(x)
 
 
+@replayed
 def svdvals(x: ArrayLike, /) -> Array:
     """The singular values, in descending order."""
     return linalg.svd.singular_values(matrices("svdvals", x))

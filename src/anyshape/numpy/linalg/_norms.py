@@ -85,6 +85,7 @@ def norm(x: ArrayLike, ord: Order = None, axis: Axes = None, keepdims: bool = Fa
     return kept(_of_matrices(moved, ord), x, axes, keepdims)
 
 
+@replayed
 def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:
     """The norm of the elements along `axis`, taken as one vector."""
     (x,) = inexact(x)
@@ -92,11 +93,13 @@ def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, o
     return kept(_of_vectors(x, ord, axes), x, axes, keepdims)
 
 
+@replayed
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Order = "fro") -> Array:
     """The norm of each matrix."""
     return norm(matrices("matrix_norm", x), ord, (-2, -1), keepdims)
 
 
+@replayed
 def cond(x: ArrayLike, p: Order = None) -> Array:
     """The condition number in the norm of order `p`, by default 2. That of a singular matrix is inf."""
     a = matrices("cond", x)

@@ -14,6 +14,7 @@ from anyshape.ops.linalg.matrices import adjoint, by_column, conj, over_columns,
 
 from .. import _reductions
 from .._promotion import ArrayLike, as_dtype
+from .._replay import replayed
 from ._factorizations import svd
 from ._operands import inexact, matrices, solved, square, with_batch
 
@@ -24,17 +25,20 @@ def solve_general(a: Array, b: Array) -> Array:
     return linalg.lu.solve_factored(with_batch(factors, batch), with_batch(pivots, batch, 1), b)
 
 
+@replayed
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """The `x` with `a @ x == b`, for one vector `b` or else matrices. A singular `a` gives inf or NaN."""
     a, b = inexact(a, b)
     return solved("solve", solve_general, square("solve", a), b, is_vector=b.ndim == 1)
 
 
+@replayed
 def inv(a: ArrayLike) -> Array:
     """The inverse. A singular matrix gives inf or NaN."""
     return linalg.lu.inverse(square("inv", a))
 
 
+@replayed
 def tensorsolve(a: ArrayLike, b: ArrayLike, axes: tuple[int, ...] | None = None) -> Array:
     """The `x` with `tensordot(a, x, x.ndim) == b`, after the `axes` of `a` are moved to its end."""
     a, b = inexact(a, b)
@@ -46,6 +50,7 @@ def tensorsolve(a: ArrayLike, b: ArrayLike, axes: tuple[int, ...] | None = None)
     )
 
 
+@replayed
 def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
     """The inverse of `a` as a map from its other axes to its first `ind`."""
     if ind <= 0:
@@ -105,6 +110,7 @@ class _PseudoInverse(Composite):
 _pseudo_inverse_p = _PseudoInverse("pinv")
 
 
+@replayed
 def pinv(
     a: ArrayLike, rtol: ArrayLike | None = None, hermitian: bool = False, *, rcond: ArrayLike | None = None
 ) -> Array:
@@ -118,6 +124,7 @@ def pinv(
     return result
 
 
+@replayed
 def matrix_rank(
     M: ArrayLike, rtol: ArrayLike | None = None, *, hermitian: bool = False, tol: ArrayLike | None = None
 ) -> Array:
@@ -130,6 +137,7 @@ def matrix_rank(
     return _reductions.sum(_is_kept(values, level) if tol is None else values > level[..., None], -1)
 
 
+@replayed
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: float | None = None, *, numpy_resid: bool = False
 ) -> tuple[Array, Array, Array, Array]:

@@ -6,6 +6,7 @@ import anyshape.numpy as xp
 from anyshape import dims, lax
 from anyshape.core import Array, dtypes
 from anyshape.lax.linalg._primitives import subset
+from anyshape.numpy._replay import replayed
 from anyshape.numpy.linalg._operands import (
     check_choice,
     hermitian,
@@ -20,6 +21,7 @@ from anyshape.ops.linalg.triangular import solve_triangular
 from anyshape.typing import ArrayLike
 
 
+@replayed
 def cholesky(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Array:
@@ -27,6 +29,7 @@ def cholesky(
     return xp.linalg.cholesky(a, upper=not lower, symmetrize_input=False)
 
 
+@replayed
 def cho_factor(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, bool]:
@@ -34,11 +37,13 @@ def cho_factor(
     return cholesky(a, lower), lower
 
 
+@replayed
 def lu_factor(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, Array]:
     """Both triangular factors in one matrix, and the row swapped in at each step, for `lu_solve`."""
     return linalg.lu.lu(matrices("lu_factor", a))
 
 
+@replayed
 def lu(
     a: ArrayLike,
     permute_l: bool = False,
@@ -60,6 +65,7 @@ def lu(
     return linalg.lu.swap_rows(pivots, unswapped, undo=True), lower, upper
 
 
+@replayed
 def qr(
     a: ArrayLike,
     overwrite_a: bool = False,
@@ -75,6 +81,7 @@ def qr(
     return (padded(r, x.shape), *order) if mode == "r" else (q, r, *order)
 
 
+@replayed
 def eigh(
     a: ArrayLike,
     b: ArrayLike | None = None,
@@ -109,6 +116,7 @@ def eigh(
     return results[0] if eigvals_only else tuple(results)
 
 
+@replayed
 def svd(
     a: ArrayLike,
     full_matrices: bool = True,
@@ -121,6 +129,7 @@ def svd(
     return lax.linalg.svd(a, full_matrices=full_matrices, compute_uv=compute_uv)
 
 
+@replayed
 def det(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The determinant."""
     return xp.linalg.det(a)
@@ -145,6 +154,7 @@ def _nearest_orthonormal(a: Array, max_iterations: int | None) -> Array:
     )
 
 
+@replayed
 def polar(
     a: ArrayLike,
     side: Literal["right", "left"] = "right",

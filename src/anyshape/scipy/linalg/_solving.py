@@ -5,6 +5,7 @@ from collections.abc import Callable
 import anyshape.numpy as xp
 from anyshape.core import Array
 from anyshape.lax.linalg._primitives import checked_pivots
+from anyshape.numpy._replay import replayed
 from anyshape.numpy.linalg._operands import check_choice, inexact, solved, square, with_batch
 from anyshape.numpy.linalg._solving import solve_general
 from anyshape.ops import linalg
@@ -37,6 +38,7 @@ def _by_cholesky(factor: Array, b: Array) -> Array:
     return _triangular(adjoint(factor), _triangular(factor, b, lower=True), lower=False)
 
 
+@replayed
 def solve_triangular(
     a: ArrayLike,
     b: ArrayLike,
@@ -53,6 +55,7 @@ def solve_triangular(
     return _solved("solve_triangular", solver, a, b)
 
 
+@replayed
 def cho_solve(
     c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True
 ) -> Array:
@@ -61,6 +64,7 @@ def cho_solve(
     return _solved("cho_solve", lambda c, b: _by_cholesky(c if lower else adjoint(c), b), factor, b)
 
 
+@replayed
 def lu_solve(
     lu_and_piv: tuple[ArrayLike, ArrayLike],
     b: ArrayLike,
@@ -102,6 +106,7 @@ def _solver(assume_a: str, lower: bool) -> _Solver:
     return by_name[assume_a]
 
 
+@replayed
 def solve(
     a: ArrayLike,
     b: ArrayLike,
@@ -115,6 +120,7 @@ def solve(
     return _solved("solve", _solver(assume_a, bool(lower)), a, b)
 
 
+@replayed
 def inv(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The inverse. A singular matrix gives inf or NaN."""
     return xp.linalg.inv(a)

@@ -9,6 +9,7 @@ from anyshape import ops
 from anyshape.core import Array, as_size, dtypes
 from anyshape.dims import Dim
 from anyshape.numpy._promotion import ArrayLike, operand, promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.numpy._ufunc import ufunc
 from anyshape.ops.choice import convert, where
 from anyshape.ops.conform import broadcast_together
@@ -39,6 +40,7 @@ def digamma(x: Array) -> Array:
     return ops.gamma.digamma(x)
 
 
+@replayed
 def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     """The derivative of `digamma` whose order is the integer `n`."""
     (x,) = promote_inexact(x)
@@ -52,6 +54,7 @@ def polygamma(n: ArrayLike, x: ArrayLike) -> Array:
     return where(order == 0, ops.gamma.digamma(x), where(order % 2 == 0, -magnitude, magnitude))
 
 
+@replayed
 def multigammaln(a: ArrayLike, d: Dim) -> Array:
     """The logarithm of the multivariate gamma function of dimension `d`, or NaN unless `a > (d - 1) / 2`."""
     (a,), d = promote_inexact(a), as_size(d)
@@ -59,6 +62,7 @@ def multigammaln(a: ArrayLike, d: Dim) -> Array:
     return where(a > (d - 1) / 2, total + d * (d - 1) / 4 * math.log(math.pi), np.nan)
 
 
+@replayed
 def factorial(n: ArrayLike) -> Array:
     """`gamma(n + 1)` as a float, and 0 for a negative `n`."""
     (n,) = promote_inexact(n)

@@ -3,6 +3,7 @@
 from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.typing import ArrayLike
 
 from ._common import log_of
@@ -19,6 +20,7 @@ def _or_nan(count: Array, value: Array) -> Array:
     return xp.where(xp.isnan(count), xp.nan, value)
 
 
+@replayed
 def logpmf(k: ArrayLike, p: ArrayLike, loc: ArrayLike = 0) -> Array:
     """The logarithm of the probability of `k`."""
     count, p = _count_and_chance(k, p, loc)

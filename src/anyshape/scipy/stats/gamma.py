@@ -2,6 +2,7 @@
 
 from anyshape import numpy as xp
 from anyshape.core import Array
+from anyshape.numpy._replay import replayed
 from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
@@ -10,6 +11,7 @@ from ._common import held, log_of, standardized
 __all__ = ["cdf", "logcdf", "logpdf", "logsf", "pdf", "sf"]
 
 
+@replayed
 def logpdf(x: ArrayLike, a: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:
     """The logarithm of the density."""
     z, width, a = standardized(x, loc, scale, a)

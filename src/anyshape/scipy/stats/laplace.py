@@ -4,6 +4,7 @@ import math
 
 from anyshape import numpy as xp
 from anyshape.core import Array
+from anyshape.numpy._replay import replayed
 from anyshape.typing import ArrayLike
 
 from ._common import standardized
@@ -20,6 +21,7 @@ def _log_below(z: Array) -> Array:
     return xp.where(z < 0, z - math.log(2), xp.log1p(-xp.exp(-z) / 2))
 
 
+@replayed
 def logpdf(x: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:
     """The logarithm of the density."""
     z, width = standardized(x, loc, scale)

@@ -6,6 +6,7 @@ from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.errors import ShapeError
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.ops.conform import cast_shape
 from anyshape.scipy import linalg
 from anyshape.typing import ArrayLike
@@ -15,6 +16,7 @@ from . import norm
 __all__ = ["logpdf", "pdf"]
 
 
+@replayed
 def logpdf(x: ArrayLike, mean: ArrayLike, cov: ArrayLike, allow_singular: bool | None = None) -> Array:
     """The logarithm of the density. A scalar `cov` is a multiple of the identity.
 

@@ -4,6 +4,7 @@ import math
 
 from anyshape import numpy as xp
 from anyshape.core import Array
+from anyshape.numpy._replay import replayed
 from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
@@ -12,6 +13,7 @@ from ._common import standardized, unstandardized
 __all__ = ["cdf", "isf", "logcdf", "logpdf", "logsf", "pdf", "ppf", "sf"]
 
 
+@replayed
 def logpdf(x: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:
     """The logarithm of the density."""
     z, width = standardized(x, loc, scale)

@@ -3,6 +3,7 @@
 from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.numpy._promotion import promote_inexact
+from anyshape.numpy._replay import replayed
 from anyshape.scipy import special
 from anyshape.typing import ArrayLike
 
@@ -16,6 +17,7 @@ def _count_and_mean(k: ArrayLike, mu: ArrayLike, loc: ArrayLike) -> tuple[Array,
     return xp.where(mu >= 0, k - loc, xp.nan), mu
 
 
+@replayed
 def logpmf(k: ArrayLike, mu: ArrayLike, loc: ArrayLike = 0) -> Array:
     """The logarithm of the probability of `k`."""
     count, mu = _count_and_mean(k, mu, loc)

@@ -3,6 +3,7 @@
 from anyshape import numpy as xp
 from anyshape.core import Array
 from anyshape.core.dtypes import FLOAT64
+from anyshape.numpy._replay import replayed
 from anyshape.ops.choice import convert
 from anyshape.ops.elementwise import scale as times
 from anyshape.ops.elementwise import stop_gradient
@@ -40,6 +41,7 @@ def _below(z: Array, df: Array) -> Array:
     return convert(xp.where(df > _NORMAL_FROM, special.ndtr(z), finite), dtype)
 
 
+@replayed
 def logpdf(x: ArrayLike, df: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:
     """The logarithm of the density."""
     z, width, df = standardized(x, loc, scale, df)

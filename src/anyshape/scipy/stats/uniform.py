@@ -2,6 +2,7 @@
 
 from anyshape import numpy as xp
 from anyshape.core import Array
+from anyshape.numpy._replay import replayed
 from anyshape.typing import ArrayLike
 
 from ._common import held, log_of, standardized, unstandardized
@@ -9,6 +10,7 @@ from ._common import held, log_of, standardized, unstandardized
 __all__ = ["cdf", "logcdf", "logpdf", "logsf", "pdf", "ppf", "sf"]
 
 
+@replayed
 def logpdf(x: ArrayLike, loc: ArrayLike = 0, scale: ArrayLike = 1) -> Array:
     """The logarithm of the density."""
     z, width = standardized(x, loc, scale)

@@ -13,7 +13,7 @@ import numpy as np
 
 import anyshape.numpy as xp
 from anyshape.api.custom import custom_jvp
-from anyshape.api.jit import disable_jit
+from anyshape.api.jit import disable_jit, jit
 from anyshape.api.vmap import vmap
 from anyshape.core import Array, require, state
 from anyshape.numpy.linalg._operands import matrices, square
@@ -166,6 +166,7 @@ def _decompose(a: Array, limit: int) -> Polar:
 
 
 @functools.partial(custom_jvp, nondiff_argnums=(1,))
+@functools.partial(jit, static_argnums=1)  # Its loop compiles anyway, and this spares tracing it each time.
 def _polar(a: Array, limit: int) -> Polar:
     result: Polar = for_each_matrix(functools.partial(_decompose, limit=limit), a)
     return result

@@ -2,9 +2,11 @@
 
 import functools
 import math
+from typing import Any
 
 import anyshape.numpy as xp
 from anyshape import lax
+from anyshape.api.jit import jit
 from anyshape.core import Array, dtypes
 from anyshape.lax.linalg._qdwh import for_each_matrix
 from anyshape.numpy.linalg._operands import square
@@ -42,10 +44,15 @@ def _exponential(a: Array, max_squarings: int | None) -> Array:
     return xp.where(is_possible, lax.fori_loop(0, halvings.astype(int), lambda _, x: x @ x, root), math.nan)
 
 
+@functools.partial(jit, static_argnums=1)  # Its loop compiles anyway, and this spares tracing it each time.
+def _exponentials(a: Array, max_squarings: int | None) -> Any:
+    return for_each_matrix(lambda member: _exponential(member, max_squarings), a)
+
+
 def expm(A: ArrayLike, *, upper_triangular: bool = False, max_squarings: int | None = None) -> Array:
     """The matrix exponential. It is NaN if it needs more than `max_squarings`, which has no limit by default.
 
     `upper_triangular` is a hint that has no effect.
     """
-    result: Array = for_each_matrix(lambda a: _exponential(a, max_squarings), square("expm", A))
+    result: Array = _exponentials(square("expm", A), max_squarings)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from anyshape.core import ArrayType, Equation, Primitive
+from anyshape.core import ArrayType, Equation, Primitive, Var
 from anyshape.kernels.matmul import any_products, matmul
 from anyshape.kernels.tiles import size_bound
 from anyshape.loops import Dense, Index, Scalar, Value, View, const, nest
@@ -72,6 +72,15 @@ def _for_each_item(x: Tensor, count: Value) -> Tensor:
     return x.mapped((count, *x.shape), lambda index: index[1:], (0, *(axis + 1 for axis in x.memory_order)))
 
 
+def _is_summed_along_rows(scope: Scope, var: Var) -> bool:
+    """Whether only products read a matrix, as their second factor, which they would rather find transposed."""
+    readers = scope.readers[var]
+    return len(readers) == scope.uses[var] and all(
+        e.primitive is dot_p and e.inputs[0] is not var and e.params["right"][-1] not in e.params["out"]
+        for e in readers
+    )
+
+
 def _along_rows(x: Tensor) -> Tensor:
     return x if x.memory_order[-1] == len(x.shape) - 1 else contiguous(x)
 
@@ -104,8 +113,15 @@ def _dot(
         result: View = temporary(x.dtype, shape, [out.index(label) for label in batch + rows + columns])
     else:
         total = scope.accumulator(var)
+        own = [label for label in out if label not in batch]
+        # With both factors summed down their columns, either layout is as cheap to make.
+        is_turned = (
+            x.memory_order[-1] == len(batch)
+            and y.memory_order[-1] > len(batch)
+            and _is_summed_along_rows(scope, var)
+        )
         result = total or scope.allocate(
-            var, [out.index(label) for label in (*batch, *(k for k in out if k not in batch))]
+            var, [out.index(label) for label in (*batch, *own[:: -1 if is_turned else 1])]
         )
     products = _grouped(result, out, [*each, rows, columns])
     if x.dtype.kind == "b":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -70,6 +70,7 @@ class Scope:
         self.owned: set[Buffer] = set()
         """The buffers that may be overwritten once nothing in this scope reads them."""
         self.makers: dict[Var, Equation] = {}
+        self.readers: defaultdict[Var, list[Equation]] = defaultdict(list)
         self.is_for_items = False
         """Whether its run-time sizes are those of one item of a batch, which are seldom large."""
         self._depths: dict[Var, int] = {}
@@ -143,6 +144,9 @@ class Scope:
         self.uses.update(var for equation in program.equations for var in equation.variables)
         self.uses.update(atom for atom in program.outputs if isinstance(atom, Var))
         self.makers = {var: equation for equation in program.equations for var in equation.outputs}
+        for equation in program.equations:
+            for var in equation.variables:
+                self.readers[var].append(equation)
         self._passes = {} if self.context.gpu or self.is_for_items else pass_counts(program)
         self._assign_sinks(program, sinks)
         for var, x in zip(program.inputs, inputs, strict=True):

@@ -5,6 +5,7 @@ threads never changes a result.
 """
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
 
 from anyshape.core.dtypes import BOOL, INT64, identity
@@ -27,7 +28,12 @@ _STEPS_THAT_KEEP_WORKERS_AWAKE, _GAIN_OF_STAYING_AWAKE = 16, 2.5
 MOST_CHUNKS = 64
 SUM_BLOCK = 256
 """How many terms a lane adds up before it starts a new partial sum."""
-_MOST_PARTIAL_BYTES = 1 << 26
+_FEW_PARTIAL_BYTES, _MOST_PARTIAL_BYTES = 256, 1 << 26
+_PRICES_OF_PARTIAL_BYTES = {2: 1.5, 16: 6, MOST_CHUNKS: 24}
+"""For up to so many chunks, the cycles of work that each byte of a chunk's sums must serve.
+
+The first gain most.
+"""
 _FEWEST_ITERATIONS_FOR_THREADS = 8
 _LONGEST_LONE_ITEM = 512
 
@@ -90,15 +96,14 @@ class _Scheduler(Rewriter):
         if _is_short(loop) and loop not in self.plan.lanes and _has_long_parallel_loop(loop.body):
             return None
         partial_bytes = sum((self.buffers[b].shape[0] * b.dtype.itemsize for b in loop.reduces), const(0))
-        shares = cycles / (CHUNK_CYCLES + 6 * as_float(partial_bytes))
-        chunks = minimum(as_count(shares), MOST_CHUNKS)
+        prices = _PRICES_OF_PARTIAL_BYTES if at_most(partial_bytes) > _FEW_PARTIAL_BYTES else {MOST_CHUNKS: 6}
+        shares = {
+            most: cycles / (CHUNK_CYCLES + price * as_float(partial_bytes)) for most, price in prices.items()
+        }
+        chunks = functools.reduce(maximum, [minimum(as_count(share), most) for most, share in shares.items()])
         if self.is_repeated:
-            chunks = maximum(chunks, minimum(as_count(_GAIN_OF_STAYING_AWAKE * shares), 2))
+            chunks = maximum(chunks, minimum(as_count(_GAIN_OF_STAYING_AWAKE * shares[min(shares)]), 2))
         if loop.reduces:
-            # The first two chunks halve the time, so they are worth more of it in partial sums.
-            chunks = maximum(
-                chunks, minimum(as_count(cycles / (CHUNK_CYCLES + 1.5 * as_float(partial_bytes))), 2)
-            )
             chunks = minimum(chunks, maximum(_MOST_PARTIAL_BYTES // maximum(partial_bytes, 1), 4))
         return None if chunks.op == "const" and chunks.attr < 2 else maximum(chunks, 1)
 

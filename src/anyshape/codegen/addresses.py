@@ -18,6 +18,7 @@ from .emit import FunctionEmitter, Module
 _Terms = dict[tuple[Value, ...], int]
 """A sum of products. Each key has the factors of one, and its entry is their coefficient."""
 _MOST_TERMS, _DEEPEST = 12, 16
+_MOST_STEADY = 64  # More would only be stored on the stack, and loaded from there.
 
 
 class _InnermostLoop:
@@ -53,8 +54,9 @@ def _steady(loop: ir.Loop) -> dict[ir.Statement, None]:
     moving: set[ir.Statement] = {loop.index}
     steady: dict[ir.Statement, None] = {}
     for x in loop.body:
-        if isinstance(x, ir.Check) or x.body:
-            break  # A later load may rely on a check to stay in bounds.
+        # A later load may rely on a check to stay in bounds.
+        if isinstance(x, ir.Check) or x.body or len(steady) == _MOST_STEADY:
+            break
         is_pure = type(x) is Value or (isinstance(x, ir.Load) and x.lanes == 1 and x.buffer not in written)
         if is_pure and moving.isdisjoint(x.operands):
             steady[x] = None

@@ -73,7 +73,7 @@ def _for_each_item(x: Tensor, count: Value) -> Tensor:
 
 
 def _is_summed_along_rows(scope: Scope, var: Var) -> bool:
-    """Whether only products read a matrix, as their second factor, which they would rather find transposed."""
+    """Whether only products read a matrix, as a second factor that they would rather find transposed."""
     readers = scope.readers[var]
     return len(readers) == scope.uses[var] and all(
         e.primitive is dot_p and e.inputs[0] is not var and e.params["right"][-1] not in e.params["out"]

@@ -75,6 +75,10 @@ class Accesses(Instructions):
         pointer = self.pointer(load.buffer, load.index)
         self.names[load] = self._read(pointer, load.dtype, load.lanes, load.offsets, load.mask)
 
+    def prefetch(self, store: ir.Prefetch) -> None:
+        pointer = self.pointer(store.buffer, store.index)
+        self.lines.append(f"call void @llvm.prefetch(ptr {pointer}, i32 1, i32 3, i32 1)")
+
     def store(self, store: ir.Store) -> None:
         assert store.combine is None, "Updates are spelled out before code generation."
         dtype, lanes, value = store.buffer.dtype, store.value.lanes, self.typed(store.value)

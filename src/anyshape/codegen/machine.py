@@ -54,6 +54,14 @@ class _Passes(llvm.ModulePassManager):  # type: ignore[misc]
     _dispose = llvm.NewPassManager._dispose  # llvmlite's own class inherits one that frees nothing.
 
 
+def _unlocked(name: str) -> Any:
+    """A function of llvmlite's library, without the lock by which it lets one thread into LLVM at a time.
+
+    LLVM needs none where each thread has a machine and a context of its own.
+    """
+    return getattr(llvm.ffi.lib, f"LLVMPY_{name}")._cfn
+
+
 def _optimized(text: str, machine: Any, target: Target) -> Any:
     """Loops are already vectorised and unrolled, so LLVM only puts variables in registers and tidies."""
     module = llvm.parse_assembly(text, llvm.create_context())
@@ -64,7 +72,8 @@ def _optimized(text: str, machine: Any, target: Target) -> Any:
     passes.add_sroa_pass()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    pass_builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
+    _unlocked("RunNewModulePassManager")(passes, module, pass_builder)
     if config.check_ir:
         module.verify()
     return module
@@ -84,13 +93,9 @@ def _our_options() -> Iterator[None]:
 
 
 def _emit_object(machine: Any, module: Any) -> bytes:
-    """`machine.emit_object(module)`, without the lock by which llvmlite lets one thread into LLVM at a time.
-
-    LLVM needs none where each thread has a machine and a context of its own.
-    """
     library = llvm.ffi.lib
     with llvm.ffi.OutputString() as error:
-        if not (memory := library.LLVMPY_TargetMachineEmitToMemory._cfn(machine, module, 1, error)):
+        if not (memory := _unlocked("TargetMachineEmitToMemory")(machine, module, 1, error)):
             raise RuntimeError(str(error))
     code = ctypes.string_at(library.LLVMPY_GetBufferStart(memory), library.LLVMPY_GetBufferSize(memory))
     library.LLVMPY_DisposeMemoryBuffer(memory)

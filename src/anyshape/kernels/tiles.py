@@ -43,6 +43,7 @@ _MOST_BLOCK_ROWS = 384
 _FEWEST_SHARED_ROWS = 96
 _LEAST_SHARED_WORK = 1 << 19
 _LARGEST_SPLIT_SUM = 16_384
+_LARGEST_CACHED = 32_768
 _MOST_PARTIAL_SUMS = 16
 _PACKED_STRIPS = 8
 _SHORTEST_MIRRORED = 32
@@ -190,6 +191,7 @@ class _Tiling:
         panel_count = ceil_divide(columns, width)
         room = deepest if deepest.known is not None else const(self.deepest)
         panels = _Panels(self.dtype, maximum(panel_count, 0), room, width)
+        is_far = c.memory_order[-1] == 1 and size_bound(*c.shape) > _LARGEST_CACHED
         for stage in loop(stages):
             start, depth = first + stage * deepest, _piece(count, deepest, stage * deepest)
             with briefly():
@@ -197,7 +199,10 @@ class _Tiling:
                 for row, of_a in self._strips(top, rows, start, depth, room):
                     reached = minimum(panel_count, ceil_divide(row + height - left, width))
                     for panel in loop(reached if self.is_symmetric else panel_count):
-                        tile, column = self._tile(of_a, panels, panel, depth), left + panel * width
+                        column = left + panel * width
+                        for i in range(height if is_far else 0):
+                            c.prefetch((row + i, column + width - 1), "sum" if adds else None)
+                        tile = self._tile(of_a, panels, panel, depth)
                         self._write(
                             c,
                             tile,

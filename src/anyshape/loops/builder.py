@@ -179,6 +179,10 @@ def store(
     memory[buffer] = known
 
 
+def prefetch(buffer: Buffer, index: Index, combine: str | None) -> None:
+    append(ir.Prefetch(buffer, index, const(0, buffer.dtype), combine))
+
+
 def counted(
     extent: Value | int,
     order: Order = Order.FORWARD,

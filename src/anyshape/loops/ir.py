@@ -153,6 +153,16 @@ class Store(Statement):
         return (self.buffer,)
 
 
+class Prefetch(Store):
+    """Announces a store, so that its memory can come to the cache meanwhile.
+
+    It may lie outside the buffer.
+    """
+
+    __slots__ = ()
+    kind = "prefetch"
+
+
 @dataclass(eq=False, slots=True)
 class Alloc(Statement):
     """Brings a buffer into scope. A local one is uninitialised, and lasts until its block ends."""

@@ -33,6 +33,8 @@ def show(function: Function) -> str:
                 op = x.op if x.attr is None else f"{x.op} {x.attr}"
                 right = place(x) if isinstance(x, ir.Load) else f"{op}({listed(x.args)})"
                 return f"{name(x)}: {x.dtype}{f' x{x.lanes}' * (x.lanes > 1)} = {right}"
+            case ir.Prefetch():
+                return f"prefetch {place(x)}"
             case ir.Store():
                 return f"{place(x)} {x.combine or ''}= {name(x.value)}"
             case ir.Alloc():

@@ -59,6 +59,9 @@ class Rewriter:
             *self.place(store.buffer, store.index), self.get(store.value), store.combine, offsets, mask
         )
 
+    def prefetch(self, store: ir.Prefetch) -> None:
+        builder.prefetch(*self.place(store.buffer, store.index), store.combine)
+
     def alloc(self, alloc: ir.Alloc) -> None:
         self.buffers[alloc.buffer] = builder.declare(replace(alloc.buffer, shape=self.shape(alloc.buffer)))
 

@@ -170,6 +170,9 @@ class Lanes(Rewriter):
             return builder.store(buffer, (lowest,), mirrored(value), mask=mask)
         builder.store(buffer, place, value, None, None if address.is_consecutive else address.offsets, mask)
 
+    def prefetch(self, store: ir.Prefetch) -> None:
+        """Each lane would need one of its own."""
+
     def loop(self, loop: ir.Loop) -> None:
         extent = self.get(loop.extent)
         order = ir.Order.BACKWARD if loop.order is ir.Order.BACKWARD else ir.Order.FORWARD

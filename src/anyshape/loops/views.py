@@ -114,6 +114,10 @@ class View:
         for place, part in zip(self._places(index), parts(value)):
             builder.store(self.buffer, place, part, combine)
 
+    def prefetch(self, index: Any, combine: str | None) -> None:
+        """Announce an update."""
+        builder.prefetch(self.buffer, self._places(index)[0], combine)
+
     @property
     def value(self) -> Scalar:
         """The content of a variable."""

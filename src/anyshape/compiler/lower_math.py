@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from anyshape import ops
+from anyshape.core import Equation
 from anyshape.kernels.math import (
     bessel,
     error,
@@ -18,12 +19,13 @@ from anyshape.kernels.math import (
     zeta,
 )
 from anyshape.kernels.math import complex as complex_math
-from anyshape.loops import Complex, Scalar, Value
+from anyshape.loops import Complex, Scalar, Value, View
 from anyshape.ops import special, transcendental
 from anyshape.ops.elementwise import Elementwise
 
 from .lower_elementwise import SCALAR_CODE, lower_scalar_code
-from .scope import lowers
+from .scope import Scope, lowers
+from .tensors import Tensor
 
 
 def _inexact(of_reals: Callable[..., Value], of_complexes: Callable[..., Complex]) -> Callable[..., Scalar]:
@@ -90,3 +92,11 @@ _KERNELS: dict[Elementwise, Callable[..., Scalar]] = {
 
 SCALAR_CODE.update(_KERNELS)
 lowers(*_KERNELS)(lower_scalar_code)
+
+
+@lowers(transcendental.tanh_slope)
+def _tanh_slope(scope: Scope, equation: Equation, x: Tensor) -> Tensor:
+    """It costs next to nothing in the loop that makes `tanh`, so it is kept from there until it is read."""
+    slope, readers = lower_scalar_code(scope, equation, x), scope.readers[equation.inputs[0]]
+    is_beside_tanh = isinstance(x, View) and any(e.primitive is transcendental.tanh for e in readers)
+    return scope.stored(equation.outputs[0], slope) if is_beside_tanh and not scope.context.gpu else slope

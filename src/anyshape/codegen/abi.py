@@ -28,7 +28,7 @@ RUNTIME_FUNCTIONS = {
     "reserve": "workspace, slot, bytes",
     "call_python": "workspace, site, words",
     "poll": "workspace",
-    "run_tasks": "workspace, task, captured, count",
+    "run_tasks": "workspace, task, captured, count, is_queue",
     "run_deferred": "workspace, entry, arguments",
 }
 """`reserve`, `call_python` and `poll` return 0 after reporting a failure."""

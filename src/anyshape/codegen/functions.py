@@ -58,14 +58,16 @@ class _Parcel:
 
 class _Emitter(AddressingEmitter):
     def loop(self, loop: ir.Loop) -> None:
-        if loop.order is not Order.THREADS:
+        if not loop.order.has_tasks:
             return super().loop(loop)
         task, parcel, _ = self._callee(loop.body, [])
         task.names[loop.index] = "%number"
         task.block(loop.body)
         name = task.finish(["%parcel", "%workspace", "%number"])
         address = f"ptrtoint (ptr @{name} to i64)"
-        self.runtime("run_tasks", address, parcel.address, self.name(loop.extent))
+        self.runtime(
+            "run_tasks", address, parcel.address, self.name(loop.extent), str(int(loop.order is Order.QUEUE))
+        )
         self.leave_on_failure()
 
     def block(self, statements: Sequence[Statement]) -> None:
@@ -81,7 +83,7 @@ class _Emitter(AddressingEmitter):
             self._call_piece(piece, [x for x in made if last_reader.get(x, 0) > number])
 
     def _length(self, statement: Statement) -> int:
-        is_elsewhere = isinstance(statement, ir.Loop) and statement.order is Order.THREADS
+        is_elsewhere = isinstance(statement, ir.Loop) and statement.order.has_tasks
         inner = 0 if is_elsewhere or not statement.body else sum(map(self._length, statement.body))
         return 1 + (inner if inner <= _LONGEST_BLOCK else inner // _PIECE)
 

@@ -67,7 +67,7 @@ def write(address: Word | Global, word: Word, value: Word) -> None:
 
 
 def atomically(operation: str, address: Word | Global, word: Word, value: Word) -> Value:
-    """Apply "add", "and" or "xchg" to a word, in one order for all threads. Return what it held."""
+    """Apply "add", "and", "or" or "xchg" to a word, in one order for all threads. Return what it held."""
     spell = lambda e, at, new: e.emit(f"atomicrmw {operation} {e.pointer_at(at)}, i64 {new} seq_cst")
     return _raw(spell, address + word * WORD, value)
 

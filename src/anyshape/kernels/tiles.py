@@ -177,7 +177,7 @@ class _Tiling:
         for task in parallel(down * across, lanes=1):
             row = const(0) if down.known == 1 else _times_in(task + 1, across) - 1
             left = const(0) if across.known == 1 else (task - row * across) * width
-            top = (down - 1 - row) * height
+            top = (down - 1 - row if self.is_symmetric else row) * height
             yield _Block(top, _piece(rows, height, top), left, _piece(columns, width, left))
 
     def multiply(self, c: View, block: _Block, first: Value, count: Value, adds: bool) -> None:

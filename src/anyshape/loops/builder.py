@@ -195,7 +195,7 @@ def counted(
         yield from [const(0)] * extent.attr
         return
     index = Value("index", (), INT64)
-    statements = _open(is_loop=order is not Order.THREADS)
+    statements = _open(is_loop=not order.has_tasks)
     index.depth = len(_builder.blocks) - 1
     yield index
     _close(ir.Loop(index, extent, statements, order, dict(reduces or {}), lanes))

@@ -7,7 +7,7 @@ from anyshape.core.dtypes import BOOL, INT64
 
 from . import ir
 from .arithmetic import COMPARISONS
-from .ir import Buffer, Function, Order, Space, Statement, Value
+from .ir import Buffer, Function, Space, Statement, Value
 
 _CHANGES_TYPE = ("convert", "bitcast", "call")
 _CHANGES_LANES = ("splat", "horizontal", "first_lane", "extract", "shuffle")
@@ -61,9 +61,9 @@ def check_function(function: Function) -> None:
             for buffer in filter(reduced.__contains__, x.buffers):
                 expect(getattr(x, "combine", None) == reduced[buffer], x, "does more than update a reduction")
             if isinstance(x, ir.Loop):
-                expect(not (has_threads and x.order is Order.THREADS), x, "nests threads")
+                expect(not (has_threads and x.order.has_tasks), x, "nests threads")
                 scope.add(x.index)
-                visit(x.body, reduced | x.reduces, has_threads or x.order is Order.THREADS)
+                visit(x.body, reduced | x.reduces, has_threads or x.order.has_tasks)
                 scope.remove(x.index)
             elif x.body:
                 visit(x.body, reduced, has_threads)

@@ -186,6 +186,12 @@ class Order(enum.Enum):
     """No iteration touches an element that another writes, except in `reduces`."""
     THREADS = "threads"
     """Parallel, with no `reduces`, and each iteration is a task for the thread pool."""
+    QUEUE = "queue"
+    """The same, with tasks that start in order, since the first are the longest."""
+
+    @property
+    def has_tasks(self) -> bool:
+        return self in (Order.THREADS, Order.QUEUE)
 
 
 @dataclass(eq=False, slots=True)

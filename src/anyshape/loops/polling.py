@@ -12,7 +12,7 @@ from typing import Any
 from . import ir
 from .arithmetic import at_most
 from .cost import operation_cost
-from .ir import Function, Order, Statement, Value
+from .ir import Function, Statement, Value
 from .strides import Steps
 
 # In cycles. A loop with less work in all, or in an iteration, has its fuel counted outside it.
@@ -29,7 +29,7 @@ class _Debt:
 
 def _is_plain(loop: Statement) -> bool:
     """Whether it walks along an array, and so cannot be much longer than one."""
-    if not isinstance(loop, ir.Loop) or loop.order is Order.THREADS:
+    if not isinstance(loop, ir.Loop) or loop.order.has_tasks:
         return False
     steps = Steps(loop)
     moves = (steps.of(x.index[0]) for x in loop.body if isinstance(x, ir.Load | ir.Store))

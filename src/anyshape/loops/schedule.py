@@ -116,7 +116,8 @@ class _Scheduler(Rewriter):
         chunks = ceil_divide(extent, length)
         totals = {old: self.buffers[old] for old in loop.reduces}
         partials = {old: builder.alloc(new.dtype, [chunks * new.shape[0]]) for old, new in totals.items()}
-        for chunk in counted(chunks, Order.THREADS):
+        is_ragged = any(isinstance(x, Value) and x.op == "typical" for x in loop.body)
+        for chunk in counted(chunks, Order.QUEUE if is_ragged else Order.THREADS):
             with self._private_sums(loop) as sums:
                 self._blocked(loop, chunk * length, self._part(loop, extent, chunk, length))
             for old, private in sums.items():

@@ -35,7 +35,7 @@ class _Unroller(Rewriter):
 
     def loop(self, loop: ir.Loop) -> None:
         extent = self.get(loop.extent)
-        if extent.op != "const" or loop.order is Order.THREADS or not self._is_worth_unrolling(loop):
+        if extent.op != "const" or loop.order.has_tasks or not self._is_worth_unrolling(loop):
             with self._repeated(at_most(extent) if at_most(extent) < math.inf else GUESSED_SIZE):
                 return self._in_steps(loop, extent, self._step_for_blocks(loop))
         # The loops inside are paid for.

@@ -25,7 +25,7 @@ from anyshape.codegen.system import (
     write,
 )
 from anyshape.core.dtypes import BOOL
-from anyshape.loops import Value, const, eq, loop, minimum, ne, select, variable, when
+from anyshape.loops import Value, const, count_ones, eq, loop, minimum, ne, select, variable, when
 from anyshape.loops.ir import NO_FAILURE
 
 from . import workspace as workspaces
@@ -42,8 +42,8 @@ _ASLEEP, _LOCK, _WORKER_WORDS = 0, 1, 8
 # The state counts jobs from bit 32. Below that are a bit for an open job and the number of workers in it.
 _OPEN = 1 << 31
 # The words of a job, after those of its lowest failure.
-_TASK, _CAPTURED, _COUNT, _NEXT, _CALLER, _FAILED_TASK, _FAILURE_LOCK, _JOB_WORDS = range(
-    abi.FAILURE_WORDS, abi.FAILURE_WORDS + 8
+_TASK, _CAPTURED, _COUNT, _TEAM, _TAKEN, _CALLER, _FAILED_TASK, _FAILURE_LOCK, _JOB_WORDS = range(
+    abi.FAILURE_WORDS, abi.FAILURE_WORDS + 9
 )
 
 _pool = (ctypes.c_int64 * (_WORKERS + MOST_THREADS * _WORKER_WORDS))()
@@ -61,8 +61,29 @@ def _is_interrupted(job: Value) -> Value:
     return ne(read(read(job, _CALLER), abi.INTERRUPTED), 0)
 
 
-def take_tasks(job: Value, workspace: Value) -> None:
-    number = variable(atomically("add", job, _NEXT, 1))
+def _claim(job: Value, rank: Value) -> Value:
+    """The number of a task for this thread, or one past them all.
+
+    In a team, each thread begins at a share of its own, so that it meets the data that it had in the last
+    loop. Then `_TAKEN` has a bit for each task. Otherwise it counts them.
+    """
+    count, team, number = read(job, _COUNT), read(job, _TEAM), variable(-1)
+    with when(eq(team, 0)):
+        number.value = atomically("add", job, _TAKEN, 1)
+    with as_long_as(lambda: number.value < 0):
+        free = ~read(job, _TAKEN)
+        ahead = free & ((const(1) << count) - 1) & (const(-1) << rank * count // team)
+        candidates = select(ne(ahead, 0), ahead, free)
+        bit = candidates & -candidates
+        number.value = count_ones(bit - 1)
+        with when(number.value < count), when(ne(atomically("or", job, _TAKEN, bit) & bit, 0)):
+            number.value = -1
+    result: Value = number.value
+    return result
+
+
+def take_tasks(job: Value, workspace: Value, rank: Value) -> None:
+    number = variable(_claim(job, rank))
     with as_long_as(lambda: (number.value < read(job, _COUNT)) & ~_is_interrupted(job)):
         call_address(read(job, _TASK), read(job, _CAPTURED), workspace, number.value)
         item = read(workspace, abi.FAILED_ITEM)
@@ -75,10 +96,11 @@ def take_tasks(job: Value, workspace: Value) -> None:
                 write(job, _FAILED_TASK, number.value)
             write(job, _FAILURE_LOCK, 0)
             write(workspace, abi.FAILED_ITEM, NO_FAILURE)
-        number.value = atomically("add", job, _NEXT, 1)
+        number.value = _claim(job, rank)
 
 
-def work(worker: Value) -> None:
+def work(number: Value) -> None:
+    worker = _worker(number)
     workspace, last_job, spins = call_c("anyshape.new_workspace"), variable(0), variable(0)
     is_new: Callable[[Value], Value] = lambda state: ne(state & _OPEN, 0) & ne(state >> 32, last_job.value)
     with as_long_as(lambda: const(True, BOOL)):
@@ -86,7 +108,7 @@ def work(worker: Value) -> None:
         with when(is_new(state)), when(eq(compare_and_swap(_POOL, _STATE, state, state + 1), state)):
             job = read(_POOL, _JOB)
             write(workspace, abi.CALLER, read(job, _CALLER))
-            call_c("anyshape.take_tasks", job, workspace)
+            call_c("anyshape.take_tasks", job, workspace, number + 1)
             atomically("add", _POOL, _STATE, -1)
             call_c("anyshape.trim", workspace)
             last_job.value, spins.value = state >> 32, 0
@@ -146,7 +168,7 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
         lock = call_c("PyThread_allocate_lock")
         call_c("PyThread_acquire_lock", lock, 1)
         write(_worker(number), _LOCK, lock)
-        call_c("PyThread_start_new_thread", address_of("anyshape.work"), _worker(number))
+        call_c("PyThread_start_new_thread", address_of("anyshape.work"), number)
         write(_POOL, _STARTED, number + 1)
     call_c("anyshape.hold_blas", 1)
     write(_POOL, _JOB, job)
@@ -154,7 +176,7 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
     for number in loop(helpers):
         with when(ne(atomically("xchg", _worker(number), _ASLEEP, 0), 0)):
             call_c("PyThread_release_lock", read(_worker(number), _LOCK))
-    call_c("anyshape.take_tasks", job, workspace)
+    call_c("anyshape.take_tasks", job, workspace, 0)
     atomically("and", _POOL, _STATE, ~_OPEN)
     spins, period = variable(0), variable(-1)
     with as_long_as(lambda: ne(read(_POOL, _STATE) & (_OPEN - 1), 0)):
@@ -170,17 +192,18 @@ def _share(job: Value, workspace: Value, helpers: Value) -> None:
     write(_POOL, _BUSY, 0)
 
 
-def run_tasks(workspace: Value, task: Value, captured: Value, count: Value) -> None:
+def run_tasks(workspace: Value, task: Value, captured: Value, count: Value, is_queue: Value) -> None:
     with when(eq(count, 1)):
         call_address(task, captured, workspace, 0)
     with when(count > 1):
         job, helpers = on_stack(_JOB_WORDS), minimum(read(_POOL, _WANTED), count - 1)
         fields = {_TASK: task, _CAPTURED: captured, _COUNT: count, _CALLER: read(workspace, abi.CALLER)}
+        fields[_TEAM] = select(eq(is_queue, 0) & (count <= 8 * abi.WORD), helpers + 1, 0)
         for word in range(_JOB_WORDS):
             write(job, word, NO_FAILURE if word == abi.FAILED_ITEM else fields.get(word, 0))
         with when(helpers > 0), when(eq(compare_and_swap(_POOL, _BUSY, 0, 1), 0)):
             _share(job, workspace, helpers)
-        call_c("anyshape.take_tasks", job, workspace)
+        call_c("anyshape.take_tasks", job, workspace, 0)
         _copy_failure(job, workspace)
         with when(_is_interrupted(job)):
             call_c("anyshape.poll", workspace)

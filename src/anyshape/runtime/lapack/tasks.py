@@ -28,7 +28,7 @@ def cycles_of(shape: Sequence[Value], columns: Value) -> Value:
 def tasks(count: Value, cycles: Value) -> Iterator[Value]:
     """A parallel loop whose iterations start in order, on the pool if together they take enough `cycles`."""
     is_shared = cycles >= _LEAST_SHARED_CYCLES
-    for task in builder.counted(select(is_shared, count, 1), Order.THREADS):
+    for task in builder.counted(select(is_shared, count, 1), Order.QUEUE):
         with on_one_thread():
             yield from loop(task, select(is_shared, task + 1, count))
 

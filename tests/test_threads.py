@@ -12,6 +12,7 @@ from processes import run
 import anyshape as ax
 import anyshape.numpy as xp
 from anyshape import lax
+from anyshape.runtime import threads
 
 THREADS = 8
 
@@ -96,3 +97,17 @@ def test_a_trace_belongs_to_its_thread():
         return x
 
     assert ax.jit(traced)(1.0) == 1
+
+
+@pytest.mark.parametrize("count", [2, 3, 7])
+def test_each_task_runs_once_whoever_takes_it(count):
+    def f(x):
+        return lax.fori_loop(0, 200, lambda _, y: y + xp.floor(xp.exp(x)), xp.zeros_like(x))
+
+    compiled = ax.jit(f, shapes=["n"])
+    try:
+        threads.set_thread_count(count)
+        for size in (3000, 20_000, 77_777, 400_000):
+            np.testing.assert_array_equal(compiled(np.zeros(size)), 200)
+    finally:
+        threads.set_thread_count(threads.default_thread_count())

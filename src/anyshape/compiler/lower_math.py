@@ -97,6 +97,7 @@ lowers(*_KERNELS)(lower_scalar_code)
 @lowers(transcendental.tanh_slope)
 def _tanh_slope(scope: Scope, equation: Equation, x: Tensor) -> Tensor:
     """It costs next to nothing in the loop that makes `tanh`, so it is kept from there until it is read."""
-    slope, readers = lower_scalar_code(scope, equation, x), scope.readers[equation.inputs[0]]
+    slope = lower_scalar_code(scope, equation, x)
+    readers = [reader for var in equation.variables for reader in scope.readers[var]]
     is_beside_tanh = isinstance(x, View) and any(e.primitive is transcendental.tanh for e in readers)
     return scope.stored(equation.outputs[0], slope) if is_beside_tanh and not scope.context.gpu else slope

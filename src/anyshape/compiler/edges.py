@@ -63,12 +63,13 @@ def with_ends(pieces: Sequence[Tensor], main: int, axis: int, shape: Sequence[Va
 
 
 def covers_most(equation: Equation) -> bool:
-    """Whether an update leaves only thin edges. Beside a long axis, a tiny one is unrolled."""
+    """Whether an update leaves only thin edges. Beside a long axis that has some, a tiny one is unrolled."""
     whole, part = (x.type.shape for x in equation.inputs)
-    is_tiny_axis: Callable[[Dim], bool] = lambda size: (
-        any(map(_is_long, whole)) and is_nonnegative(_THICKEST_EDGE - size)
+    has_edges = any(_is_long(size) and own != size for own, size in zip(part, whole))
+    is_most = all(
+        is_most_of(own, size) or (has_edges and is_nonnegative(_THICKEST_EDGE - size))
+        for own, size in zip(part, whole)
     )
-    is_most = all(is_most_of(own, size) or is_tiny_axis(size) for own, size in zip(part, whole))
     return is_most and set(equation.params["steps"]) == {1}
 
 

@@ -163,7 +163,9 @@ def _slice(
 def _gather(scope: Scope, equation: Equation, x: Tensor, *indices: Tensor, unique: bool) -> Tensor:
     is_sparse = is_nonnegative(equation.inputs[0].type.size - 4 * equation.outputs[0].type.size)
     rank, has_rows = len(indices[0].shape), len(x.shape) > len(indices)
-    source = x if unique or is_sparse else rereadable(x, tolerated_cost=1 + has_rows)
+    # The choice in a padded array is made once for a row, so long rows are read where they are.
+    has_long_rows = has_rows and (x.shape[-1].known or 0) >= 64
+    source = x if unique or is_sparse else rereadable(x, tolerated_cost=1 + has_long_rows)
     if not rank:
         return source.item(*(index[()] for index in indices))
     positions = [rereadable(index, tolerated_cost=3) if has_rows else index for index in indices]

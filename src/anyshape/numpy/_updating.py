@@ -81,7 +81,7 @@ def _scatter(
     if inside is not None:
         neutral = indexing.gather(x, indices) if combine == "set" else dtypes.identity(combine, x.dtype)
         updates = choice.where(indexmap.broadcast(inside, updates.shape, picked_axes), updates, neutral)
-    return indexing.scatter(x, indices, updates, combine, unique)
+    return indexing.scatter(x, indices, updates, combine, unique or not selection.picked)
 
 
 def _write_under_mask(x: Array, entries: list[Any], values: Array, combine: str) -> Array | None:

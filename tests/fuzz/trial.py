@@ -12,7 +12,7 @@ import anyshape as ax
 import anyshape.numpy as xp
 from anyshape.codegen.machine import host_target
 from anyshape.compiler import executable
-from anyshape.loops import lane_plan, schedule, unroll
+from anyshape.loops import lane_plan, schedule, stages, unroll
 from anyshape.runtime import loaded, threads
 
 from .exact import DTYPES, Exact
@@ -72,6 +72,7 @@ class Trial:
                 change(schedule, CHUNK_CYCLES=40, SUM_BLOCK=8, _LONGEST_LONE_ITEM=2)
                 change(lane_plan, HOT_ITERATIONS=1)
                 change(unroll, _HOT_REPEATS=1)
+                change(stages, _BLOCK_STEPS=4, _FEWEST_STEPS=3, _LEAST_CYCLES=0, _CYCLES_PER_HANDOVER=0)
             yield
 
 

@@ -1,7 +1,9 @@
 """Loads and stores in LLVM: scalar, consecutive, masked and scattered."""
 
+from collections.abc import Container
+
 from anyshape.core import DType
-from anyshape.core.dtypes import BOOL
+from anyshape.core.dtypes import BOOL, INT64
 from anyshape.loops import ir
 from anyshape.loops.ir import Buffer, Index, Value
 
@@ -29,6 +31,8 @@ class Accesses(Instructions):
     def __init__(self) -> None:
         super().__init__()
         self.prologue: list[str] = []
+        self.of_scalars: Container[Buffer] = ()
+        """The buffers whose vectors are moved lane by lane."""
 
     def stack(self, type_: str, alignment: int = 8) -> str:
         name = self.fresh()
@@ -50,6 +54,12 @@ class Accesses(Instructions):
                 for x in (vector.attr if isinstance(vector.attr, tuple) else [vector.attr] * vector.lanes)
             ]
         return [self.emit(f"extractelement {self.typed(vector)}, i32 {lane}") for lane in range(vector.lanes)]
+
+    def _offsets(self, access: ir.Load | ir.Store, lanes: int) -> Value | None:
+        if access.offsets is not None or lanes == 1 or access.buffer not in self.of_scalars:
+            return access.offsets
+        count = lanes if access.mask is None else _leading_lanes(access.mask)
+        return Value("const", (), INT64, lanes, tuple(k % count for k in range(lanes))) if count else None
 
     def _read(self, pointer: str, dtype: DType, lanes: int, offsets: Value | None, mask: Value | None) -> str:
         type_, alignment = stored_type(dtype, lanes), dtype.itemsize
@@ -73,7 +83,9 @@ class Accesses(Instructions):
 
     def load(self, load: ir.Load) -> None:
         pointer = self.pointer(load.buffer, load.index)
-        self.names[load] = self._read(pointer, load.dtype, load.lanes, load.offsets, load.mask)
+        self.names[load] = self._read(
+            pointer, load.dtype, load.lanes, self._offsets(load, load.lanes), load.mask
+        )
 
     def prefetch(self, store: ir.Prefetch) -> None:
         pointer = self.pointer(store.buffer, store.index)
@@ -86,8 +98,8 @@ class Accesses(Instructions):
         if dtype == BOOL:
             value = f"{type_} {self.emit(f'zext {value} to {type_}')}"
         count = _leading_lanes(store.mask)
-        if store.offsets is not None:
-            targets = [self._offset(pointer, dtype, offset) for offset in self._lanes(store.offsets)]
+        if (offsets := self._offsets(store, lanes)) is not None:
+            targets = [self._offset(pointer, dtype, offset) for offset in self._lanes(offsets)]
             if count:
                 targets = targets[:count]
             elif store.mask is not None:

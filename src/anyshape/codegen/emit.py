@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,14 @@ _SHORTEST_SHARE = 25_000  # Characters, which LLVM compiles in some 30 ms.
 _LIKELY = ', !prof !{!"branch_weights", i32 1000000, i32 1}'
 
 
+def _head(function: str) -> str:
+    """A poll is in the midst of hot loops. If it kept no float in a register, LLVM would keep them in memory.
+
+    Windows's convention keeps ten, on any system. Those that keep more lose the upper halves of vectors.
+    """
+    return f"{'win64cc ' * (function == 'anyshape.poll')}i64 @{function}"
+
+
 @dataclass
 class Module:
     """`sites` are the failures and Python functions that the code refers to by number."""
@@ -28,6 +37,7 @@ class Module:
     natives: dict[str, ir.Native] = field(default_factory=dict)
     sites: list[Any] = field(default_factory=list)
     slots: dict[Buffer, int] = field(default_factory=dict)
+    of_scalars: set[Buffer] = field(default_factory=set)
     tables: dict[bytes, str] = field(default_factory=dict)
     unnamed: dict[str, str] = field(default_factory=dict)
 
@@ -68,6 +78,7 @@ class FunctionEmitter(Accesses):
     def __init__(self, module: Module) -> None:
         super().__init__()
         self.module, self.current, self.on_failure = module, "entry", "leave"
+        self.of_scalars = module.of_scalars
 
     def finish(self, params: Sequence[str], name: str = "", result: str = "0") -> str:
         """Add the function to the module, and return its name. Equal ones that need no name are one."""
@@ -80,7 +91,7 @@ class FunctionEmitter(Accesses):
         if not name and text in unnamed:
             return unnamed[text]
         name = name or unnamed.setdefault(text, f"part{len(unnamed)}")
-        self.module.definitions[name] = f"define i64 @{name}{text}"
+        self.module.definitions[name] = f"define {_head(name)}{text}"
         return name
 
     def block(self, statements: Sequence[Statement]) -> None:
@@ -98,10 +109,18 @@ class FunctionEmitter(Accesses):
     def leave_unless(self, condition: str, otherwise: str | None = None) -> None:
         self.branch(condition, self.fresh("ok"), otherwise or self.on_failure, _LIKELY)
 
-    def external(self, name: str, *args: str, result: str = "i64") -> str:
+    @contextlib.contextmanager
+    def rarely_unless(self, condition: str) -> Iterator[None]:
+        """A block that is out of the way of the usual path."""
+        rare, passed = self.fresh("rare"), self.fresh("ok")
+        self.start(rare, f"br i1 {condition}, label %{passed}, label %{rare}{_LIKELY}")
+        yield
+        self.start(passed)
+
+    def external(self, name: str, *args: str) -> str:
         """Call a function of another module, with operands that carry their types."""
-        self.module.imports[name] = f"declare {result} @{name}({', '.join(arg.split()[0] for arg in args)})"
-        return self.emit(f"call {result} @{name}({', '.join(args)})")
+        self.module.imports[name] = f"declare {_head(name)}({', '.join(arg.split()[0] for arg in args)})"
+        return self.emit(f"call {_head(name)}({', '.join(args)})")
 
     def runtime(self, name: str, *args: str) -> str:
         return self.external(f"anyshape.{name}", *(f"i64 {arg}" for arg in ("%workspace", *args)))
@@ -206,13 +225,8 @@ class FunctionEmitter(Accesses):
             left = self.emit(f"sub i64 {left}, {self.emit(f'mul i64 {trips}, {cycles}')}")
         self.lines.append(f"store i64 {left}, ptr {place}")
         if poll.looks:
-            has_fuel, passed, empty = (
-                self.emit(f"icmp sge i64 {left}, 0"),
-                self.fresh("ok"),
-                self.fresh("empty"),
-            )
-            self.start(empty, f"br i1 {has_fuel}, label %{passed}, label %{empty}{_LIKELY}")
-            self.branch(self.emit(f"icmp ne i64 {self.runtime('poll')}, 0"), passed, self.on_failure)
+            with self.rarely_unless(self.emit(f"icmp sge i64 {left}, 0")):
+                self.leave_unless(self.emit(f"icmp ne i64 {self.runtime('poll')}, 0"))
 
     def failed_item(self, value: Value) -> None:
         self.names[value] = self.word("%workspace", abi.FAILED_ITEM)

@@ -11,7 +11,7 @@ from typing import Any
 
 from anyshape.loops import ir
 from anyshape.loops.ir import Buffer, Order, Space, Statement, Value
-from anyshape.loops.memory import MemoryPlan
+from anyshape.loops.memory import MemoryPlan, of_separate_scalars
 
 from . import abi
 from .addresses import AddressingEmitter
@@ -57,6 +57,17 @@ class _Parcel:
 
 
 class _Emitter(AddressingEmitter):
+    def _scale(self, value: Value, type_: str, x: str, y: str) -> str:
+        """Scalar code waits for each result, so it does not wait for a choice: only a NaN needs one."""
+        if value.lanes > 1:
+            return super()._scale(value, type_, x, y)
+        # Adding 0 makes an exact zero positive.
+        usual = self.operation("fma", value.dtype, 1, *map(self.name, value.args), "0.0")
+        before = self.current
+        with self.rarely_unless(self.emit(f"fcmp ord {type_} {usual}, 0.0")):
+            mended, rare = super()._scale(value, type_, x, y), self.current
+        return self.emit(f"phi {type_} [{usual}, %{before}], [{mended}, %{rare}]")
+
     def loop(self, loop: ir.Loop) -> None:
         if not loop.order.has_tasks:
             return super().loop(loop)
@@ -121,7 +132,7 @@ class _Emitter(AddressingEmitter):
 
 
 def emit_module(function: ir.Function) -> Module:
-    module = Module(slots=MemoryPlan(function.body).slots)
+    module = Module(slots=MemoryPlan(function.body).slots, of_scalars=of_separate_scalars(function.body))
     main = _Emitter(module)
     sizes = main.word("%arguments", 0)
     main.names.update({size: main.word(sizes, position) for position, size in enumerate(function.sizes)})

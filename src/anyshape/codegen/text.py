@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anyshape.core import DType
+from anyshape.core.dtypes import BOOL
 from anyshape.loops.arithmetic import KEPT_APART
 from anyshape.loops.ir import Value
 
@@ -100,6 +101,13 @@ class Instructions:
     def _select(self, value: Value, type_: str, *args: str) -> str:
         chosen = self.emit(f"select {', '.join(args)}")
         return self.fenced(type_, chosen) if value.attr == KEPT_APART else chosen
+
+    def _scale(self, value: Value, type_: str, x: str, y: str) -> str:
+        dtype, lanes, names = value.dtype, value.lanes, [*map(self.name, value.args)]
+        zeros = [self.operation("eq", dtype, lanes, name, "zeroinitializer") for name in names]
+        is_zero = f"{type_name(BOOL, lanes)} {self.operation('or', BOOL, lanes, *zeros)}"
+        plain = self.operation("mul", dtype, lanes, *names)
+        return self.emit(f"select {is_zero}, {type_} zeroinitializer, {type_} {plain}")
 
     def fenced(self, type_: str, name: str) -> str:
         """The same floats, which LLVM does not see through."""

@@ -31,7 +31,7 @@ SCALAR_CODE: dict[Elementwise, Callable[..., Scalar]] = {
     elementwise.sub: operator.sub,
     elementwise.mul: operator.mul,
     elementwise.accumulate: operator.add,
-    elementwise.scale: lambda x, y: loops.select(loops.eq(x, 0) | loops.eq(y, 0), 0, x * y),
+    elementwise.scale: loops.scale,
     elementwise.conj: loops.conj,
     elementwise.real: operator.attrgetter("real"),
     elementwise.imag: operator.attrgetter("imag"),

@@ -20,7 +20,7 @@ from .arithmetic import (
     trunc,
 )
 from .builder import as_value, call, check, const, when
-from .complex import Complex, Scalar, conj, convert, eq, ne, number, parts, product, select
+from .complex import Complex, Scalar, conj, convert, eq, ne, number, parts, product, scale, select
 from .control import briefly, fill, loop, nest, on_one_thread, parallel, reduce_over, repeat_while
 from .ir import Index, Native, Value
 from .routine import routine
@@ -32,5 +32,5 @@ __all__ = [
     "as_value", "bitcast", "briefly", "call", "ceil", "ceil_divide", "check", "conj", "const", "convert",
     "copysign", "count_ones", "eq", "fill", "floor", "fma", "is_nan", "leading_zeros", "loop", "maximum",
     "minimum", "ne", "nest", "number", "on_one_thread", "parallel", "parts", "product", "reduce_over",
-    "repeat_while", "rint", "routine", "select", "sqrt", "table", "trunc", "variable", "when",
+    "repeat_while", "rint", "routine", "scale", "select", "sqrt", "table", "trunc", "variable", "when",
 ]  # fmt: skip

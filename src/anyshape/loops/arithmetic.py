@@ -117,6 +117,8 @@ copysign = _binary("copysign")
 product = _binary("product")
 """A float product that may be fused, unrounded, into a sum that an update or `total` makes of it."""
 total = _binary("total")
+scale = _binary("scale")
+"""A float product that is 0 if either factor is, whatever the other."""
 sqrt, floor, ceil, trunc, rint = map(_unary, ["sqrt", "floor", "ceil", "trunc", "rint"])
 count_ones, leading_zeros = map(_unary, ["count_ones", "leading_zeros"])
 

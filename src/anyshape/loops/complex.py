@@ -107,6 +107,13 @@ def convert(x: Scalar, dtype: DType) -> Scalar:
     return Complex(real, imag[0] if imag else as_value(0, real))
 
 
+def scale(x: Scalar, y: Scalar) -> Scalar:
+    """`x * y`, or 0 if either is 0."""
+    if isinstance(x, Value) and isinstance(y, Value):
+        return arithmetic.scale(x, y)
+    return select(eq(x, 0) | eq(y, 0), 0, x * y)
+
+
 def product(x: Scalar, y: Scalar) -> Scalar:
     """`x * y`, for sums of products: it may be fused into the update that adds it."""
     if isinstance(x, Value) and isinstance(y, Value) and x.dtype.kind == "f":

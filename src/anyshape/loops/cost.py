@@ -6,7 +6,7 @@ from . import ir
 from .ir import Statement, Value
 
 GUESSED_TRIPS = 8
-_SLOW = {"div": 5.0, "sqrt": 8.0, "quotient": 12.0}
+_SLOW = {"scale": 1.2, "div": 5.0, "sqrt": 8.0, "quotient": 12.0}
 
 
 def operation_cost(statement: Statement) -> float:
@@ -21,6 +21,13 @@ def operation_cost(statement: Statement) -> float:
 
 
 def code_size(block: Sequence[Statement]) -> int:
-    statements = ir.walk(block)
-    calls = (x for x in statements if type(x) is Value and x.op == "call")
-    return len(statements) + sum(code_size(call.attr.traced(call).body) for call in calls)
+    return sum(map(instruction_count, ir.walk(block)))
+
+
+def instruction_count(statement: Statement) -> int:
+    """For one register, and without what the statement holds."""
+    if type(statement) is not Value:
+        return 1
+    if statement.op == "call":
+        return 1 + code_size(statement.attr.traced(statement).body)
+    return 4 if statement.op == "scale" else 1

@@ -4,6 +4,8 @@ A slot is heap memory that a thread keeps between calls and that grows when it m
 allocates nothing.
 """
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 from . import ir
@@ -12,11 +14,34 @@ from .ir import Buffer, Space, Statement
 _ALWAYS_ON_STACK = 128
 _LARGEST_ON_STACK = 16_384
 _STACK_BUDGET = 131_072
+_MOST_SCALARS = 16
 
 
 def fixed_bytes(buffer: Buffer) -> int | None:
     size = buffer.shape[0].known if buffer.shape else 1
     return None if size is None else max(int(size), 1) * buffer.dtype.itemsize
+
+
+def of_separate_scalars(body: Sequence[Statement]) -> set[Buffer]:
+    """The tiny buffers whose elements are stored one by one, in a loop that takes no vector of them.
+
+    After one vector access anywhere, LLVM would hold them in one register, where each waits for the others.
+    """
+    scalar_depths, vector_depths = Counter[Buffer](), Counter[Buffer]()
+
+    def visit(block: Sequence[Statement], depth: int) -> None:
+        for x in block:
+            if x.body:
+                visit(x.body, depth + isinstance(x, ir.Loop | ir.While))
+            elif isinstance(x, ir.Load | ir.Store) and x.buffer.space is Space.LOCAL:
+                if (x.value if isinstance(x, ir.Store) else x).lanes > 1:
+                    vector_depths[x.buffer] = max(vector_depths[x.buffer], depth)
+                elif isinstance(x, ir.Store) and x.index[0].op == "const":
+                    scalar_depths[x.buffer] = max(scalar_depths[x.buffer], depth)
+
+    visit(body, 0)
+    tiny = (buffer for buffer in vector_depths if (buffer.shape[0].known or math.inf) <= _MOST_SCALARS)
+    return {buffer for buffer in tiny if scalar_depths[buffer] > vector_depths[buffer]}
 
 
 class MemoryPlan:

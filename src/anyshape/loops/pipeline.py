@@ -15,9 +15,17 @@ from .ir import Function
 from .peel import peel
 from .polling import with_polls
 from .schedule import schedule
+from .stages import in_stages
 from .target import Target
 from .unroll import unroll
 from .vectorize import vectorize
+
+
+def _with_lanes_across_steps(function: Function, target: Target) -> Function:
+    """It comes last, when the steps that are still scalar have no small loops or arrays left in them."""
+    if (staged := in_stages(function, target)) is None:
+        return function
+    return without_dead_code(coalesce(vectorize(without_dead_code(staged), target)))
 
 
 def optimize(function: Function, target: Target) -> Function:
@@ -34,6 +42,7 @@ def optimize(function: Function, target: Target) -> Function:
         functools.partial(unroll, target=target),
         coalesce,
         without_dead_code,
+        functools.partial(_with_lanes_across_steps, target=target),
     ]
     if config.check_memory:
         passes.append(with_bounds_checks)

@@ -11,6 +11,7 @@ from . import ir
 from .arithmetic import apply, at_most, maximum
 from .builder import const, counted
 from .coalesce import BLOCK_BYTES, close_stride
+from .cost import instruction_count
 from .ir import Function, Order, Statement, Value
 from .rewrite import Rewriter
 from .strides import Strides
@@ -101,7 +102,7 @@ class _Unroller(Rewriter):
             return int(not isinstance(statement, ir.Alloc))
         registers = math.ceil(value.lanes / self.target.lanes(value.dtype))
         if getattr(statement, "offsets", None) is None:
-            return registers
+            return registers * instruction_count(statement)
         return min(value.lanes, 3 * registers) if _may_coalesce(statement) else value.lanes
 
     def _size(self, block: Sequence[Statement], guesses: dict[Value, Value | None], most_trips: int) -> float:

@@ -76,6 +76,8 @@ class _Vectorizer(Rewriter):
         self.target = target
 
     def store(self, store: ir.Store) -> None:
+        if store.combine is None:
+            return super().store(store)
         update(*self.place(store.buffer, store.index), self.get(store.value), store.combine)
 
     def loop(self, loop: ir.Loop) -> None:

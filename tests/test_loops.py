@@ -25,8 +25,10 @@ EDGES = {
     "reversed": lambda xp, x: xp.pad(x, 1)[::-1, ::2] * 2,
     "product": lambda xp, x: xp.pad(x, 1) @ xp.pad(x, 1).T,
 }
+columns = lambda y: y[1:, ::2].sum(1) * y[:-1, 2:0:-1].prod(1) + y[:, ::-3].sum() * y[-1:].sum()
 STENCILS = {
     **EDGES,
+    "columns": lambda xp, x: columns(xp.sum(x, 1, keepdims=True) * xp.arange(1, 4)),
     "cross": lambda xp, x: x[2:, 1:-1] * x[:-2, 1:-1] + x[1:-1, 2:] * x[1:-1, :-2],
     "corners": lambda xp, x: x[1:].sum() * x[:1].sum() + x[:, -2:].sum() * x[:1, :1].sum() + x[::2].sum(),
 }
@@ -84,6 +86,25 @@ def test_long_sums_keep_their_accuracy(shape, axis):
     x, exact = np.full(shape, 0.1, np.float32), shape[axis] * float(np.float32(0.1))
     for shapes in (None, ["(..., n)" if axis else "(n" + ", _" * (len(shape) - 1) + ")"]):
         assert_allclose(ax.jit(lambda x: x.sum(axis), shapes=shapes)(x), exact, rtol=5e-6)
+
+
+@pytest.mark.parametrize("width", [3, 40])
+@pytest.mark.parametrize("how", ["set", "add", "max"])
+def test_threads_that_own_parts_of_a_scatter_keep_the_order_of_its_updates(how, width):
+    f = lambda x, rows, terms: getattr(x.at[rows], how)(terms, mode="drop")
+    any_size = ax.jit(f, shapes=["(n, m)", "k", "(k, m)"])
+    for count in (600_003 // width, 5):
+        x, terms = rng.integers(99, size=(2, count, width)).astype(float)
+        rows = rng.integers(-count, count + 9, count)
+        assert_array_equal(any_size(x, rows, terms), f(xp.asarray(x), rows, terms))
+
+
+@pytest.mark.parametrize("place", [lambda i: i[0], lambda i: (i, 2), lambda i: (i[:, None], i[:2] % 3)])
+def test_setting_a_few_places_for_one_reader_makes_no_copy(place):
+    f = lambda x, i, y: (x.at[place(i)].set(y[place(i)] + 1).T * y.T).sum()
+    (x, y), i = rng.integers(9, size=(2, 2000, 3)).astype(float), np.array([1999, 4, 1999])
+    assert ax.jit(f)(x, i, y) == f(xp.asarray(x), i, y)
+    assert "local float64[6000]" not in ax.jit(f).lower(x, i, y).loops()
 
 
 def test_a_crowded_segment_keeps_its_accuracy():

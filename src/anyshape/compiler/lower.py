@@ -34,6 +34,7 @@ from . import (  # noqa: F401
     lower_linalg,
     lower_math,
     lower_regions,
+    lower_scatter,
     lower_sorting,
     lower_updates,
 )

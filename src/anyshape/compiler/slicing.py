@@ -10,7 +10,7 @@ from anyshape.dims import Dim, Shape
 from anyshape.ops import indexing, sorting, update
 from anyshape.ops.indexmap import slice_p, strided_slice
 
-from .lower_updates import scatter_inside_p
+from .lower_scatter import scatter_inside_p
 
 if TYPE_CHECKING:
     from .simplify import Simplifier

@@ -120,6 +120,12 @@ def stored_if(condition: Value, x: Lazy) -> Lazy:
     return replace(x, element=element, reads=x.reads | {copy.buffer})
 
 
+def window(whole: Any, axis: int, start: Value, shape: Sequence[Value]) -> Any:
+    """The part of a tensor that has `shape`, from `start` along `axis`."""
+    shifted = lambda index: (*index[:axis], index[axis] + start, *index[axis + 1 :])
+    return whole.mapped(shape, shifted, whole.memory_order)
+
+
 def rereadable(x: Tensor, tolerated_cost: int = 0) -> Tensor:
     """`x` for a reader that visits each element many times."""
     return copy_of(x) if as_lazy(x).cost > tolerated_cost else x

@@ -111,6 +111,16 @@ def _place(groups: list[_Group], new: _Group) -> None:
     groups.append(new)
 
 
+def _grouped(candidates: Iterable[_Group]) -> list[_Group]:
+    groups: list[_Group] = []
+    for group in candidates:
+        if group.is_fusable:
+            _place(groups, group)
+        else:
+            groups.append(group)
+    return groups
+
+
 class _Fuser(Rewriter):
     def __init__(self) -> None:
         super().__init__()
@@ -119,12 +129,10 @@ class _Fuser(Rewriter):
     def block(self, statements: Sequence[Statement]) -> None:
         if not any(isinstance(statement, ir.Loop) for statement in statements):
             return super().block(statements)
-        groups: list[_Group] = []
-        for group in map(_Group, statements):
-            if group.is_fusable:
-                _place(groups, group)
-            else:
-                groups.append(group)
+        groups = _grouped(map(_Group, statements))
+        # A loop that only clears its result shows what it shares with others once its writers have joined.
+        if sum(len(group.members) > 1 for group in groups) > 1:
+            groups = _grouped(groups)
         sunk = self._contract(groups)
         moved = {alloc for allocs in sunk.values() for alloc in allocs}
         for group in groups:

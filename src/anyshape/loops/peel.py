@@ -13,6 +13,7 @@ from .builder import const, counted
 from .ir import Function, Order, Value
 from .rewrite import Rewriter
 from .strides import Strides
+from .views import is_tiny
 
 _USUALLY = "usually"
 
@@ -26,6 +27,19 @@ def usually_within(position: Value, start: Value, stop: Value) -> Value:
 
 def _is_usual(statement: ir.Statement) -> bool:
     return type(statement) is Value and statement.attr == _USUALLY
+
+
+def _is_all_edges(loop: ir.Statement) -> bool:
+    """Whether it is a tiny loop with a branch that its index alone decides."""
+    if not (isinstance(loop, ir.Loop) and is_tiny(loop.extent)) or loop.lanes or loop.reduces:
+        return False
+    decided = {loop.index}
+    for x in ir.walk(loop.body):
+        if type(x) is Value and all(arg.op == "const" or arg in decided for arg in x.args):
+            decided.add(x)
+        elif isinstance(x, ir.When) and x.condition in decided and x.condition.args:
+            return loop.order is Order.PARALLEL
+    return False
 
 
 class _Peeler(Rewriter):
@@ -63,6 +77,10 @@ class _Peeler(Rewriter):
                     yield test, limit - first
 
     def loop(self, loop: ir.Loop) -> None:
+        if _is_all_edges(loop):
+            for number in range(loop.extent.attr):
+                self.iteration(loop, const(number))
+            return
         margins = dict(self._margins(loop)) if loop.order is Order.PARALLEL and not loop.lanes else {}
         if self.is_edge or not margins:
             return super().loop(loop)
@@ -82,4 +100,5 @@ class _Peeler(Rewriter):
 
 
 def peel(function: Function) -> Function:
-    return _Peeler().run(function) if any(map(_is_usual, ir.walk(function.body))) else function
+    has_edges = any(_is_usual(x) or _is_all_edges(x) for x in ir.walk(function.body))
+    return _Peeler().run(function) if has_edges else function

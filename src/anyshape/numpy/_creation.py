@@ -22,7 +22,7 @@ from anyshape.core.ragged import Ragged, with_elements
 from anyshape.core.values import SCALAR_KINDS, numpy_data
 from anyshape.dims import Dim, Poly
 from anyshape.errors import ConcretizationTypeError
-from anyshape.ops import indexmap
+from anyshape.ops import arithmetic, indexmap
 from anyshape.ops.choice import convert, where
 from anyshape.ops.conform import broadcast_to, broadcast_together
 
@@ -236,7 +236,7 @@ def linspace(
     if endpoint:
         values = where((position == gaps) & (gaps > 0), indexmap.broadcast(last, values.shape), values)
     if dtype is not None and dtypes.canonical(dtype).kind in "iu":
-        values = values // 1
+        values = arithmetic.floor(values)
     values = indexmap.move_axis(values, 0, as_axis(axis, values.ndim))
     values = asarray(values, dtype_or(dtype, values.dtype), device=device)
     return (values, where(gaps > 0, step, math.nan)) if retstep else values

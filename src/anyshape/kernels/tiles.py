@@ -148,6 +148,14 @@ def _combine(result: View, source: View, how: str | None, lanes: int) -> None:
             result.update((i, j), source[i, j], how)
 
 
+def _registers_across(columns: Value, lanes: int, target: Target) -> int:
+    """Three if the processor has enough, and two would leave many more lanes idle."""
+    if columns.known is None or target.vector_registers <= 16:
+        return 2
+    in_twos, in_threes = (math.ceil(columns.known / (count * lanes)) * count for count in (2, 3))
+    return 3 if in_threes < 0.88 * in_twos else 2
+
+
 class _Tiling:
     """Of a symmetric product, it makes only the tiles that reach the lower triangle."""
 
@@ -155,7 +163,7 @@ class _Tiling:
         self.a, self.b, self.dtype, self.is_symmetric = a, b, a.dtype, is_symmetric
         (rows, _), columns, self.lanes = a.shape, b.shape[1], target.lanes(dtypes.real_of(a.dtype))
         is_one_register = size_bound(columns) <= self.lanes or a.dtype.kind == "c"
-        self.width = self.lanes if is_one_register else 2 * self.lanes
+        self.width = self.lanes * (1 if is_one_register else _registers_across(columns, self.lanes, target))
         self.height = 6 if target.vector_registers <= 16 else 8
         if rows.known:
             self.height = math.ceil(rows.known / math.ceil(rows.known / self.height))

@@ -15,7 +15,7 @@ from .strides import Strides
 from .target import Target
 from .widths import lane_count, native_lanes
 
-_TAIL_CYCLES = 12
+_TAIL_CYCLES, _FEWEST_SCAN_STEPS = 12, 24
 _LARGEST = 2.0**62  # Any integer is estimated, the user's data too, and those may wrap.
 _SCALAR_ONLY = ("quotient",)
 _ESTIMATES: dict[str, Callable[[Any, Any], Any]] = {
@@ -109,6 +109,8 @@ class LanePlan:
             streams = sum(self._elements(b) * b.dtype.itemsize for b in self._streams(loop, strides))
             # Lanes within an item need no interleaving and never idle, so they win a near tie.
             margin = 0.75 if any(inner in self.lanes for inner in inner_loops) else 0.9
+            # But in a scan of small arrays they wait for each step, which the costs do not show.
+            margin = 1.3 if margin == 0.75 and trips >= width and any(map(_is_scan, inside)) else margin
             # A pair of lanes seldom repays moving scalars in and out.
             margin = 0.4 if trips <= 2 else margin
             if (
@@ -202,6 +204,14 @@ def _if_innermost(statement: Statement) -> Strides | None:
 
 def _is_sequential(statement: Statement) -> bool:
     return isinstance(statement, ir.Loop) and statement.order is not Order.PARALLEL
+
+
+def _is_scan(statement: Statement) -> bool:
+    """Whether it is a long sequential loop whose steps all have the same size."""
+    if not _is_sequential(statement) or (statement.operands[0].known or math.inf) < _FEWEST_SCAN_STEPS:
+        return False
+    inner = [x for x in ir.walk(statement.body) if isinstance(x, ir.Loop)]
+    return bool(inner) and all(x.extent.op == "const" for x in inner)
 
 
 def _is_item_size(size: Value) -> bool:

@@ -48,6 +48,8 @@ def lane_count(loop: ir.Loop, width: int, is_hot: bool, trips: Callable[[ir.Stat
     if is_hot:
         largest = _HOT_FOUR_FLAT if not inner else _HOT_FOUR_NESTED if max(inner) <= _SHORT_TRIPS else 0
         registers = max(registers, 4 if size <= largest else 2 if size <= _HOT_TWO else 1)
+    if any(isinstance(x, ir.Value) and x.op == "typical" for x in loop.body):
+        registers = min(registers, 2)  # Every lane waits for the longest item among them.
     one_step = width * (4 if is_within(_FOUR_IN_ONE_STEP) else registers)
     lanes = int(loop.extent.attr) if (loop.extent.known or math.inf) <= one_step else width * registers
 

@@ -25,8 +25,9 @@ from anyshape.transforms.batch import batch
 from .lower_dot import row_major_p
 from .scope import RULES
 
-_SMALLEST_MATRIX = 128
-"""The number of elements from which a matrix is worth a better layout, or a product outside the loop."""
+_SMALLEST_MATRIX = 200
+"""The number of elements from which a product is made outside the loop. Lanes then cannot go across items."""
+_SMALLEST_TURNED, _FEWEST_ROWS = 128, 8
 _LONGEST_SHORT_ROW = 128
 
 
@@ -35,8 +36,12 @@ def _is_large(type_: ArrayType) -> bool:
 
 
 def _has_short_rows(type_: ArrayType) -> bool:
-    length = type_.shape[1] if type_.ndim == 2 else None
-    return _is_large(type_) and isinstance(length, int) and length <= _LONGEST_SHORT_ROW
+    if type_.ndim != 2 or not isinstance(length := type_.shape[1], int) or length > _LONGEST_SHORT_ROW:
+        return False
+    rows = type_.shape[0]
+    return (
+        isinstance(rows, Poly) or rows * length >= _SMALLEST_TURNED or rows >= max(2 * length, _FEWEST_ROWS)
+    )
 
 
 @dataclass

@@ -17,6 +17,7 @@ from anyshape.kernels import batching
 from anyshape.loops import Dense, Value, View, builder, eq, fill, maximum, parallel, repeat_while, when
 from anyshape.loops.arithmetic import typical
 from anyshape.loops.ir import Order
+from anyshape.loops.views import is_tiny
 
 from .scope import Scope, Sink, lowers
 from .tensors import Tensor, as_lazy, contiguous, copy_of, rereadable, temporary
@@ -71,6 +72,12 @@ def _can_carry(sink: Sink, start: Tensor) -> bool:
     return is_own and sink.view.memory_order == start.memory_order and not _is_small(sink.view)
 
 
+def _order_of_sum(shape: Sequence[Value]) -> list[int] | None:
+    """A small matrix with tiny rows is summed by columns, along which the lanes run."""
+    is_thin = len(shape) == 2 and is_tiny(shape[1]) and 8 <= (shape[0].known or 0) <= 128
+    return [1, 0] if is_thin else None
+
+
 class _Runs:
     """The memory of a region that runs its body many times, and the lowering of one run."""
 
@@ -87,7 +94,7 @@ class _Runs:
         for position, (var, role) in enumerate(zip(equation.outputs, params["gives"])):
             outer_sum = scope.accumulator(var) if role is Role.SHARED else None
             if role is Role.SHARED and not outer_sum:
-                view: View = temporary(var.type.dtype, scope.shape(var.type))
+                view: View = temporary(var.type.dtype, shape := scope.shape(var.type), _order_of_sum(shape))
                 fill(view, lambda _: 0)
             elif role is Role.PACKED and not isinstance(getattr(scope.sinks.get(var), "view", None), Dense):
                 view = temporary(var.type.dtype, scope.shape(var.type))

@@ -111,7 +111,8 @@ class _Scheduler(Rewriter):
         lanes = const(self.plan.lanes.get(loop, 1))
         if versions := self.versions.get(loop):
             mean = sum((self.get(size.args[1]) for size in versions.sizes), const(0))
-            lanes = select(mean <= versions.largest, lanes, 1)
+            are_few = (2 * extent <= lanes) & (mean > _LONGEST_LONE_ITEM)
+            lanes = select((mean <= versions.largest) & ~are_few, lanes, 1)
         length = maximum(ceil_divide(extent, chunks * lanes), 1) * lanes
         chunks = ceil_divide(extent, length)
         totals = {old: self.buffers[old] for old in loop.reduces}

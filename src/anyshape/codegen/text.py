@@ -104,10 +104,15 @@ class Instructions:
 
     def _scale(self, value: Value, type_: str, x: str, y: str) -> str:
         dtype, lanes, names = value.dtype, value.lanes, [*map(self.name, value.args)]
-        zeros = [self.operation("eq", dtype, lanes, name, "zeroinitializer") for name in names]
-        is_zero = f"{type_name(BOOL, lanes)} {self.operation('or', BOOL, lanes, *zeros)}"
-        plain = self.operation("mul", dtype, lanes, *names)
-        return self.emit(f"select {is_zero}, {type_} zeroinitializer, {type_} {plain}")
+        result = self.operation("mul", dtype, lanes, *names)
+        for name in names:
+            # One choice for both would make AVX-512 join, combine and split the masks of several registers.
+            is_zero = (
+                f"{type_name(BOOL, lanes)} {self.operation('eq', dtype, lanes, name, 'zeroinitializer')}"
+            )
+            chosen = self.emit(f"select {is_zero}, {type_} zeroinitializer, {type_} {result}")
+            result = self.fenced(type_, chosen) if name is names[0] else chosen
+        return result
 
     def fenced(self, type_: str, name: str) -> str:
         """The same floats, which LLVM does not see through."""

@@ -150,7 +150,8 @@ def fits(row, sizes):
         program = ax.make_ir(row.f)(*specs)
     except MemoryError:  # A constant was too large.
         return False
-    largest = max((var.type.size for e in program.walk() for var in e.outputs), default=0)
+    made = [*program.outputs, *(var for e in program.walk() for var in e.outputs)]
+    largest = max((x.type.size for x in made), default=0)
     return largest <= MOST_ELEMENTS and work(program) <= MOST_WORK and len(program.outputs) <= MOST_RESULTS
 
 

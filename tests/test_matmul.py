@@ -46,6 +46,18 @@ def test_run_time_sizes(layout, dtype):
         check(product, layout, shape, dtype)
 
 
+@pytest.mark.parametrize(("layout", "dtype"), list(zip(LAYOUTS * 2, DTYPES + DTYPES[::-1])))
+def test_a_few_rows_or_columns_beside_a_large_matrix(layout, dtype):
+    for few, shape_at in [("i", lambda n: (2, n, n)), ("j", lambda n: (n, n, 3))]:
+        sizes = dict.fromkeys("ikj", "n") | {few: str(min(shape_at(9)))}
+        specs = [f"({sizes[rows]}, {sizes[columns]})" for rows, columns in layout.split("->")[0].split(",")]
+        product = lambda a, b: xp.einsum(layout, a, b)
+        any_size = ax.jit(product, shapes=specs)
+        for length in (0, 1, 13, 301):
+            check(any_size, layout, shape_at(length), dtype)
+        check(ax.jit(product), layout, (4, 70, 131)[:: 1 if few == "i" else -1], dtype)
+
+
 @pytest.mark.parametrize("spec", ["(n, m)", "(n, 45)", None])
 def test_gram_matrices(spec):
     both = ax.jit(lambda x: (x.T @ x, x[:300] @ x[:300].T, x @ x.T if spec else ()), shapes=[spec])

@@ -1,10 +1,12 @@
 """Matrix products, by size: plain loops when a side is tiny, and register tiles otherwise."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from anyshape.core.dtypes import BOOL
 from anyshape.loops import (
+    Extent,
     Readable,
     Scalar,
     Target,
@@ -30,6 +32,7 @@ from .tiles import add_product, size_bound, tiled
 
 _LONGEST_PLAIN_SUM = 256
 _LARGEST_PLAIN_FACTOR, _FEWEST_REREADS = 256, 8
+_SHORTEST_BESIDE_FEW, _WIDEST_SUMS, _LONGEST_REREAD = 64, 4096, 8192
 _BOOLS_AT_ONCE = 64
 _WIDEST_APART = 512  # A wider product and its readers are together worth threads.
 MOST_RUNNING_SUMS = 12
@@ -46,16 +49,18 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_sym
         _row_times_matrix(c.transposed(), b.transposed(), a.transposed(), combine, target)
     elif size_bound(inner) <= 4 or size_bound(inner, columns) <= _LARGEST_PLAIN_FACTOR:
         is_reread = min(size_bound(rows), size_bound(columns)) >= _FEWEST_REREADS
-        if is_reread and b.memory_order[-1] == 0 and size_bound(*b.shape) <= _LARGEST_PLAIN_FACTOR:
-            # Otherwise each row of the result would transpose it again.
-            fill(by_rows := array(b.dtype, b.shape), b.__getitem__)
-            b = by_rows
+        if is_reread and size_bound(*b.shape) <= _LARGEST_PLAIN_FACTOR:
+            b = _by_rows(b)  # Otherwise each row of the result would transpose it again.
         chains = (
             4 if 16 <= size_bound(inner) < math.inf and size_bound(columns) <= target.lanes(c.dtype) else 1
         )
         fill(c, lambda index: _inner_product(a, b, index[0], index[1], 0, inner, chains), combine)
     elif size_bound(rows, columns) <= 36:
         _long_and_thin(c, a, b, combine)
+    elif _has_few_rows(a, b, target):
+        _few_rows_times_matrix(c, a, b, combine)
+    elif _has_few_rows(b.transposed(), a.transposed(), target):
+        _few_rows_times_matrix(c.transposed(), b.transposed(), a.transposed(), combine)
     else:
         tiled(c, a, b, adds, target, is_symmetric)
 
@@ -63,17 +68,27 @@ def matmul(c: View, a: Readable, b: Readable, adds: bool, target: Target, is_sym
 def _inner_product(
     a: Readable, b: Readable, i: Value | int, j: Value, start: Value | int, count: Value, chains: int = 1
 ) -> Scalar:
-    """A sequential sum. Several `chains` of additions hide their latency."""
-    sums = [variable(number(0, a.dtype)) for _ in range(chains)]
-    for step in loop(count // chains):
-        for chain, total in enumerate(sums):
-            k = step * chains + chain + start
+    return _inner_products(a, b, [i], j, start, count, chains)[0]
+
+
+def _inner_products(
+    a: Readable, b: Readable, rows: Sequence[Extent], j: Value, start: Extent, count: Value, chains: int
+) -> list[Scalar]:
+    """A sequential sum for each of the `rows`. Several `chains` of additions hide their latency."""
+    sums = [[variable(number(0, a.dtype)) for _ in rows] for _ in range(chains)]
+
+    def add_terms(totals: Sequence[View], k: Value) -> None:
+        for i, total in zip(rows, totals):
             add_product(total, (), a[i, k], b[k, j])
+
+    for step in loop(count // chains):
+        for chain, totals in enumerate(sums):
+            add_terms(totals, step * chains + chain + start)
     for k in loop(count // chains * chains, count):
-        add_product(sums[0], (), a[i, k + start], b[k + start, j])
-    values = [total.value for total in sums]
+        add_terms(sums[0], k + start)
+    values = [[total.value for total in totals] for totals in sums]
     while len(values) > 1:
-        values = [*values[2:], values[0] + values[1]]
+        values = [*values[2:], [x + y for x, y in zip(values[0], values[1])]]
     return values[0]
 
 
@@ -104,13 +119,53 @@ def _row_times_matrix(c: View, a: Readable, b: Readable, combine: str | None, ta
         return None
     if size_bound(inner) <= max(block, 32):
         return fill(c, lambda index: _inner_product(a, b, 0, index[1], 0, inner, chains), combine)
-    sums = array(c.dtype, [columns])
+    _along_rows_in_blocks(c, a, b, combine, block, chains)
+
+
+def _along_rows_in_blocks(
+    c: View, a: Readable, b: Readable, combine: str | None, block: int, chains: int
+) -> None:
+    """For a few rows of `a`. The lanes run along a `block` of rows of `b` at a time."""
+    (inner, columns), rows, sums = b.shape, range(c.shape[0].attr), array(c.dtype, c.shape)
     fill(sums, lambda _: 0)
     for step in parallel(ceil_divide(inner, block), reduces=[sums], lanes=1):
         count = minimum(inner - step * block, block)
         for j in parallel(columns):
-            sums.update(j, _inner_product(a, b, 0, j, step * block, count, chains))
-    fill(c, lambda index: sums[index[1]], combine)
+            for i, total in enumerate(_inner_products(a, b, rows, j, step * block, count, chains)):
+                sums.update((i, j), total)
+    fill(c, sums.__getitem__, combine)
+
+
+def _has_few_rows(a: Readable, b: Readable, target: Target) -> bool:
+    """Whether tiles would spend their time on idle lanes, or on packing a `b` that they read only once."""
+    rows, (inner, columns) = size_bound(a.shape[0]), b.shape
+    if min(size_bound(inner), size_bound(columns)) < _SHORTEST_BESIDE_FEW:
+        return False
+    if b.memory_order[-1] == 0:
+        # Each column reads all of `a`. The side of a square `b` cannot be very long.
+        stays_in_cache = size_bound(inner) <= _LONGEST_REREAD or inner is columns
+        return rows <= min(target.lanes(a.dtype) // 2, 4) and stays_in_cache
+    stays_in_cache = size_bound(columns) <= _WIDEST_SUMS or (inner.known is None and columns.known is None)
+    return rows <= (4 if target.vector_registers <= 16 else 6) and stays_in_cache
+
+
+def _few_rows_times_matrix(c: View, a: Readable, b: Readable, combine: str | None) -> None:
+    if b.memory_order[-1] == 1:
+        return _along_rows_in_blocks(c, a, b, combine, block=8, chains=1)
+    a = _by_rows(a)
+    for j in parallel(c.shape[1], lanes=1):
+        _long_and_thin(_column(c, j), a, _column(b, j), combine)
+
+
+def _column(x: Any, j: Value) -> Any:
+    return x.mapped([x.shape[0], const(1)], lambda index: (index[0], j), (1, 0))
+
+
+def _by_rows(x: Readable) -> Readable:
+    if x.memory_order[-1] == 1:
+        return x
+    fill(copy := array(x.dtype, x.shape), x.__getitem__)
+    return copy
 
 
 def _long_and_thin(c: View, a: Readable, b: Readable, combine: str | None, lanes: int = 0) -> None:

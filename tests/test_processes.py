@@ -8,6 +8,7 @@ import sys
 import threading
 
 import numpy as np
+import processes
 import pytest
 from endless import ENDLESS, until_negative
 
@@ -122,3 +123,15 @@ print(len(os.listdir("/proc/self/task")) - before)
 )
 def test_workers_start_only_as_allowed_and_needed(setup, setting, size, started):
     assert in_python(setup + COUNT_THREADS.format(size=size), ANYSHAPE_NUM_THREADS=setting) == started
+
+
+def test_scipy_keeps_to_one_thread_for_small_eager_work_and_gets_its_threads_back():
+    code = """
+        from anyshape.core.blas_threads import thread_controls, without_stalls
+        count = thread_controls()[0]
+        usual, seen = count(), without_stalls(lambda a: count())
+        small = seen(np.ones((99, 99))), seen(np.ones((999, 999))) == usual
+        xp.linalg.inv(np.eye(99)), ax.jit(xp.linalg.inv)(np.eye(300))
+        print(*small, count() == usual)
+    """
+    assert processes.run(code, OPENBLAS_NUM_THREADS=2) == "1 True True"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anyshape.core import DType
+from anyshape.core.blas_threads import thread_controls
 from anyshape.kernels.linalg.padding import Matrix, whole
 from anyshape.loops import (
     Extent,
@@ -34,21 +35,14 @@ from . import threads
 INTEGER = np.dtype(np.int32)
 _CHARACTER = np.dtype(np.uint8)
 _PREFIXES = {"f": "s", "d": "d", "F": "c", "D": "z"}
-# How the builds of OpenBLAS spell the functions that get and set its number of threads.
-_THREAD_COUNTS = ["scipy_openblas_{}_num_threads", "openblas_{}_num_threads"]
 
 
 @functools.cache
 def _capsules() -> dict[str, Any]:
     from scipy.linalg import cython_blas, cython_lapack
 
-    # A library's handle also finds the symbols of those that it was linked with.
-    library = ctypes.CDLL(cython_lapack.__file__)
-    for pattern in _THREAD_COUNTS:
-        if hasattr(library, pattern.format("set")):
-            functions = (library[pattern.format(verb)] for verb in ("get", "set"))
-            threads.share_with_blas(*(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in functions))
-            break
+    if controls := thread_controls():
+        threads.share_with_blas(*(ctypes.cast(f, ctypes.c_void_p).value or 0 for f in controls))
     return {**vars(cython_blas)["__pyx_capi__"], **vars(cython_lapack)["__pyx_capi__"]}
 
 

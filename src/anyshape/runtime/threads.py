@@ -132,8 +132,10 @@ def hold_blas(change: Value) -> None:
     is_held = atomically("add", _POOL, _BLAS_HOLDERS, change) + change > 0
     set_count, usual = read(_POOL, _SET_BLAS_THREADS), read(_POOL, _USUAL_BLAS_THREADS)
     with when(is_held & eq(usual, 0) & ne(set_count, 0)):
-        write(_POOL, _USUAL_BLAS_THREADS, call_address(read(_POOL, _GET_BLAS_THREADS)) & 0xFFFFFFFF)
-        call_address(set_count, 1)
+        count = call_address(read(_POOL, _GET_BLAS_THREADS)) & 0xFFFFFFFF
+        with when(count > 1):  # At 1 an eager call may hold it, and will put it back.
+            write(_POOL, _USUAL_BLAS_THREADS, count)
+            call_address(set_count, 1)
     with when(~is_held & ne(usual, 0)):
         call_address(set_count, usual)
         write(_POOL, _USUAL_BLAS_THREADS, 0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from anyshape.core import ArrayType, Data
+from anyshape.core.blas_threads import without_stalls
 
 _LARGEST_IN_A_CROWD = 20
 
@@ -17,7 +18,7 @@ def scipy_routine(name: str, like: Data) -> Any:
     from scipy.linalg import blas, lapack
 
     full_name = {"f": "s", "d": "d", "F": "c", "D": "z"}[like.dtype.char] + name
-    return getattr(lapack, full_name, None) or getattr(blas, full_name)
+    return without_stalls(getattr(lapack, full_name, None) or getattr(blas, full_name))
 
 
 def type_of(x: Data) -> ArrayType:

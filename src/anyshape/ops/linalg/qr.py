@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from anyshape.core import Array, ArrayType, Data, Tangent, dtypes
+from anyshape.core.blas_threads import without_stalls
 from anyshape.dims import Dim
 
 from .. import indexing
@@ -66,8 +67,7 @@ def _complement_tangent(thin: Array, of_thin: Array) -> Array:
 def _scipy_qr(a: Data, mode: str) -> Any:
     from scipy import linalg
 
-    function: Any = linalg.qr
-    return function(a, mode=mode, pivoting=True, check_finite=False)
+    return without_stalls(linalg.qr)(a, mode=mode, pivoting=True, check_finite=False)
 
 
 class _QR(OnMatrices):

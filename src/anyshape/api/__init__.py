@@ -3,14 +3,16 @@
 from typing import Any
 
 from anyshape import hooks
+from anyshape.core.collector import without_cycle_collection
 
 
 def _compile_program(program: Any) -> Any:
     # LLVM takes long to load, and eager code never needs it.
-    from anyshape.compiler import compile_program
+    with without_cycle_collection():
+        from anyshape.compiler import compile_program
 
-    hooks.compile_program = compile_program
-    return compile_program(program)
+        hooks.compile_program = compile_program
+        return compile_program(program)
 
 
 hooks.compile_program = _compile_program

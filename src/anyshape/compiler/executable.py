@@ -1,11 +1,9 @@
 """A compiled program, and the cache of them."""
 
-import contextlib
-import gc
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from anyshape.codegen.functions import emit_module
 from anyshape.codegen.machine import assembly, host_target
 from anyshape.core import Data, Program, memoized
 from anyshape.core.checker import check_program
+from anyshape.core.collector import without_cycle_collection
 from anyshape.core.dtypes import INT64
 from anyshape.core.structure import structure_of
 from anyshape.dims.source import shapes_function
@@ -108,18 +107,6 @@ class Executable:
         return run
 
 
-@contextlib.contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """The passes make many objects and few cycles. Searching them would take a tenth of the time, or more."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _is_overfull() -> bool:
     """The cache outlives the functions, and with them the arrays that they closed over."""
     held = sum(executable.held_bytes for executable in _cache.values())
@@ -134,7 +121,7 @@ def compile_program(program: Program) -> Executable:
         if key in _cache:
             _cache.move_to_end(key)
             return _cache[key]
-    with _without_cycle_collection():
+    with without_cycle_collection():
         executable = Executable(program)
     with _cache_lock:
         _cache[key] = executable

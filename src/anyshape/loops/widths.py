@@ -15,7 +15,7 @@ _FOUR, _TWO = (24, 2), (160, 6)
 _FOUR_IN_ONE_STEP = 80, 2
 # The largest body of a hot loop: for four registers with no inner loop or with short ones, and for two.
 _HOT_FOUR_FLAT, _HOT_FOUR_NESTED, _HOT_TWO = 400, 130, 500
-_SHORT_TRIPS = 16
+_SHORT_TRIPS, _MOST_GATHERED = 16, 16
 _CACHE_WAYS, _ALIASING_BYTES = 8, 2048
 
 
@@ -59,6 +59,8 @@ def lane_count(loop: ir.Loop, width: int, is_hot: bool, trips: Callable[[ir.Stat
     ]
     if not inner and size <= _FOUR[0] and any(step is None for step, _ in steps):
         return min(lanes, width)  # It waits for its gathers, so more registers would only make more code.
+    if any(step is None and buffer not in strides.private for step, buffer in steps):
+        lanes = min(lanes, max(width, _MOST_GATHERED))  # Each lane's address takes a register.
     # Lanes that are a power of two apart fall in the same few sets of the cache.
     is_aliasing = any(step and step * buffer.dtype.itemsize % _ALIASING_BYTES == 0 for step, buffer in steps)
     return min(lanes, max(width, _CACHE_WAYS)) if is_aliasing else lanes

@@ -17,6 +17,8 @@ from .slicing import simpler_slice
 if TYPE_CHECKING:
     from .simplify import Simplifier
 
+_MOST_MOVED_PIECES = 4
+
 
 def _spread_from(trace: Simplifier, x: Array) -> tuple[Array, tuple[int, ...]]:
     """The array that `x` is a broadcast of, perhaps itself, and the axes of `x` that it lies along."""
@@ -63,8 +65,10 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
             continue
         if _number(trace, term) == 0:
             return total
-        if (made := trace.made_by(term, update.update_slice_p)) and _number(trace, made[0][0]) == 0:
-            return update.update_slice(total, made[0][1], made[1]["starts"], made[1]["steps"], adds=True)
+        if pieces := _pieces_among_zeros(trace, term):
+            for piece, params in pieces:
+                total = update.update_slice(total, piece, params["starts"], params["steps"], adds=True)
+            return total
         if made := _added_to_zeros(trace, term):
             (_, updates, *indices), params = made
             return indexing.scatter(total, indices, updates, "sum", params["unique"])
@@ -78,6 +82,19 @@ def _accumulate(trace: Simplifier, x: Array, y: Array) -> Array | None:
                 elementwise.accumulate(transpose(total, np.argsort(order).tolist()), made[0][0]), order
             )
     return None
+
+
+def _pieces_among_zeros(trace: Simplifier, x: Array) -> list[tuple[Array, Any]]:
+    """The operand and parameters of each update, if `x` is a few slices added to zeros."""
+    pieces: list[tuple[Array, Any]] = []
+    while len(pieces) < _MOST_MOVED_PIECES and (made := trace.made_by(x, update.update_slice_p)):
+        (x, piece), params = made
+        pieces.insert(0, (piece, params))
+        if _number(trace, x) == 0:
+            return pieces
+        if not params["adds"]:
+            break
+    return []
 
 
 def _added_to_zeros(trace: Simplifier, x: Array) -> Any:
